@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 BIOME := npx --yes @biomejs/biome@2.6.12
+TSC := npx --yes --package typescript@5.9.3 tsc
 
 .PHONY: run test check format bench
 
@@ -16,6 +17,7 @@ check: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIOME) ci .
+	$(TSC)
 
 format: .venv/.dev
 	$(BIN)/ruff check --fix --select I .
