@@ -45,8 +45,9 @@ _CAT_MOUSE = {
 def label_of(experiment: Experiment, name: str) -> VariableLabel:
     """In the current language. The cat's moods are named here, so this is not for use during play."""
     if not experiment.is_cat_mouse:
-        states = experiment.network[name].states
-        return VariableLabel(name, name.replace("_", " "), tuple(StateLabel(state) for state in states))
+        variable = experiment.network[name]
+        shown = experiment.network.display_names[name] if variable.label else name.replace("_", " ")
+        return VariableLabel(name, shown, tuple(map(StateLabel, variable.display_states)))
     label, art, words = _CAT_MOUSE[name]
     looks = DESCRIPTIONS["cat"] if art == "cat" else ("",) * len(words)
     pictured = (

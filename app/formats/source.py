@@ -1,26 +1,44 @@
 """A file that a user brought, whether from disk or by upload."""
 
+import codecs
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Self
 
 from app.core.errors import InputError, TooLargeError
+from app.core.text import FieldError
+from app.formats.messages import quoted
 
 MAX_FILE_BYTES = 500 * 2**20
+ENCODING_HELP = (
+    "The encoding of text files, such as Windows-1250 or GBK. UTF-8, UTF-16 and Windows-1252 need none."
+)
+
+_DETECTED = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_NOT_FOR_FILES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 
 
 @dataclass(frozen=True)
 class Source:
-    """`name` is what messages call the file; it may hold folders, separated by `/`."""
+    """`name` is what messages call the file; it may hold folders, separated by `/`.
+
+    `encoding` is the one that the user named. If it is None or empty, the encoding is detected.
+    """
 
     name: str
     data: bytes
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.encoding:
+            check_encoding(self.encoding)
 
     @classmethod
-    def from_path(cls, path: Path, limit: int = MAX_FILE_BYTES) -> Self:
+    def from_path(cls, path: Path, limit: int = MAX_FILE_BYTES, encoding: str | None = None) -> Self:
         check_bytes(path.as_posix(), path.stat().st_size, limit)
-        return cls(path.as_posix(), path.read_bytes())
+        return cls(path.as_posix(), path.read_bytes(), encoding)
 
     @property
     def path(self) -> PurePosixPath:
@@ -32,18 +50,49 @@ class Source:
         return self.path.suffix.lower()
 
     def text(self) -> str:
-        from charset_normalizer import from_bytes
-
-        # The default threshold refuses valid files that are mostly numbers and symbols.
-        matches = from_bytes(
-            self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-        )
-        # Its own ranking can put Windows-1252 above valid UTF-8, and so turn ë into Ã«.
-        best = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-        if best is None:
-            raise InputError(f"{self.name}: this is not text in UTF-8, UTF-16 or Windows-1252.")
+        try:
+            text = self.data.decode(self._codec)
+        except UnicodeError:
+            raise InputError(
+                f"{self.name}: this is not text in {self.encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
+                "If it is text in another encoding, name that encoding."
+            ) from None
         # Composed accents, so that a name typed on a Mac equals the same name typed on Windows.
-        return unicodedata.normalize("NFC", str(best).removeprefix("\ufeff"))
+        return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
+
+    def encoding_notes(self) -> list[str]:
+        """For a text file, a note if it was taken for Windows-1252, which almost any bytes can pass for."""
+        if self.encoding or self._codec != "cp1252":
+            return []
+        return [
+            f"{self.name} is not UTF-8, and was read as Windows-1252. "
+            "If its letters look wrong, name its encoding, such as Windows-1250 or GBK."
+        ]
+
+    @cached_property
+    def _codec(self) -> str:
+        if self.encoding:
+            return self.encoding
+        import chardet
+
+        found = chardet.detect(
+            self.data, max_bytes=len(self.data) + 1, include_encodings=_DETECTED, compat_names=False
+        )
+        return found["encoding"] or "utf-8"  # chardet names none for text with control characters
+
+
+def check_encoding(name: str) -> None:
+    try:
+        "a".encode(name)
+        known = codecs.lookup(name).name not in _NOT_FOR_FILES
+    except (LookupError, ValueError):
+        known = False
+    if not known:
+        raise FieldError(
+            {
+                "encoding": f"{quoted(name)} is not a known encoding. Try one such as UTF-8, Windows-1250 or GBK."
+            }
+        )
 
 
 def check_bytes(name: str, size: int, limit: int) -> None:

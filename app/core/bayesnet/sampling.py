@@ -4,7 +4,6 @@ import hashlib
 import struct
 from bisect import bisect_right
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -17,13 +16,13 @@ _EVEN = 4.0  # Dirichlet(4, …) keeps probabilities away from 0, so that every 
 def with_random_tables(network: Network, outcome: str, action: str | None, seed: int) -> Network:
     """The same structure with new tables. The outcome's rows come from a flat Dirichlet."""
     generator = np.random.default_rng(seed)
-    variables = []
+    tables = {}
     for variable in network.variables:
         rows, states = variable.table.shape
         concentration = np.full(states, 1.0 if variable.name == outcome else _EVEN)
-        table = variable.table if variable.name == action else generator.dirichlet(concentration, rows)
-        variables.append(replace(variable, table=table))
-    return Network(tuple(variables))
+        if variable.name != action:
+            tables[variable.name] = generator.dirichlet(concentration, rows)
+    return network.with_tables(tables)
 
 
 class Sampler:

@@ -14,6 +14,11 @@ _READERS = {".bif": read_bif, ".xdsl": read_xdsl, ".net": read_net}
 _SIGNS = {".xdsl": r"<smile\b", ".bif": r"\btype\s+discrete\b", ".net": r"\bstates\s*="}
 
 
+def import_network(source: Source) -> tuple[Network, list[str]]:
+    """The network, and notes for the user on what was set aside or decided on the way in."""
+    return read_network(source), source.encoding_notes()
+
+
 def read_network(source: Source) -> Network:
     """The extension tells the format, or the content if the extension is none of the three."""
     check_bytes(source.name, len(source.data), MAX_NETWORK_BYTES)
