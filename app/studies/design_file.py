@@ -1,8 +1,8 @@
 """A study's design as one file, which holds no participant's data and none of the study's links."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 from pydantic_core import from_json
 from sqlalchemy import Connection
 
@@ -10,6 +10,7 @@ from app.accounts.callers import Caller
 from app.core.errors import InputError
 from app.core.text import Name, Strict, validated
 from app.db.engine import Database
+from app.formats.networks.stored import DesignVariable
 from app.formats.source import Source, check_bytes
 from app.studies.kinds import KINDS
 from app.studies.model import Study
@@ -17,20 +18,6 @@ from app.studies.service import audit, create_study, current_design
 
 MAX_DESIGN_BYTES = 20 * 2**20
 _FORMAT = "elicitlab-design"
-
-
-class DesignVariable(Strict):
-    name: Annotated[str, Field(min_length=1)]
-    states: list[str]
-    parents: list[str]
-    table: list[list[float]] = Field(description="A row for each combination of the parents' states")
-
-    @field_validator("table")
-    @classmethod
-    def _is_rectangular(cls, table: list[list[float]]) -> list[list[float]]:
-        if len({len(row) for row in table}) != 1:
-            raise ValueError("needs rows of equal length")
-        return table
 
 
 class DesignFile(Strict):
