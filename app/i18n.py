@@ -8,6 +8,7 @@ from pathlib import Path
 
 from babel.messages.catalog import Catalog
 from babel.messages.pofile import read_po
+from babel.numbers import get_decimal_symbol
 
 LOCALES = Path(__file__).parent / "locales"
 
@@ -62,6 +63,16 @@ def speaking(code: str) -> Iterator[None]:
 
 def gettext(message: str) -> str:
     return catalogue(language.get(), "messages").get(message, message)
+
+
+def with_decimal_mark(number: str) -> str:
+    """Replace a number's decimal point by the mark of the current language."""
+    return number.replace(".", _decimal_mark(language.get()))
+
+
+@cache
+def _decimal_mark(code: str) -> str:
+    return "." if code == "en" else get_decimal_symbol(code)
 
 
 def translatable(message: str) -> str:

@@ -1,30 +1,11 @@
-"""Numbers as people type them. static/panels/numbers.js reads them the same way, for the live plot."""
+"""Reading and writing the numbers in a panel's forms."""
 
-import math
 import re
 
 from app.core.classical.panel import level_label
 from app.core.errors import InputError
-from app.i18n import gettext
-
-
-def _written_with(decimal: str, group: str) -> re.Pattern[str]:
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}([{group} '’])[0-9]{{3}}(?:\1[0-9]{{3}})*)"
-    return re.compile(rf"[+-]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?")
-
-
-_NOTATIONS = ((_written_with(".", ","), "[, '’]"), (_written_with(",", "."), "[. '’]"))
-
-
-def readings(text: str) -> list[float]:
-    """What the text can mean, with a decimal point or a decimal comma, the least in size first."""
-    text = re.sub("^[−–]", "-", " ".join(text.split()))
-    values = {
-        float(re.sub(groups, "", text).replace(",", "."))
-        for notation, groups in _NOTATIONS
-        if notation.fullmatch(text)
-    }
-    return sorted(filter(math.isfinite, values), key=abs)
+from app.core.numbers import readings
+from app.i18n import gettext, with_decimal_mark
 
 
 def read_number(text: str) -> float:
@@ -45,12 +26,17 @@ def as_typed(value: float | None) -> str:
     if value is None:
         return ""
     text = repr(float(value)).removesuffix(".0")
-    return text if len(readings(text)) == 1 else re.sub(r"(\.[0-9]{3})", r"\g<1>0", text)
+    return with_decimal_mark(text if len(readings(text)) == 1 else re.sub(r"(\.[0-9]{3})", r"\g<1>0", text))
 
 
 def as_shown(value: float) -> str:
     """For reading. Spaces group the thousands, as no language takes them for a decimal mark."""
-    return f"{value:,.15g}".replace(",", "\u202f" if abs(value) >= 10_000 else "")
+    return with_decimal_mark(f"{value:,.15g}".replace(",", "\u202f" if abs(value) >= 10_000 else ""))
+
+
+def as_percent(share: float) -> str:
+    """For reading: 0.025 is 2.5%."""
+    return with_decimal_mark(level_label(share))
 
 
 def read_levels(text: str) -> tuple[float, ...]:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from app.core.classical.panel import DEFAULT_LEVELS, Question, level_label
+from app.core.classical.panel import DEFAULT_LEVELS, Question
 from app.i18n import gettext, translatable
+from app.panels.numbers import as_percent
 
 _QUESTIONS = (
     Question(
@@ -56,4 +57,4 @@ def feedback(question: Question, quantiles: Sequence[float]) -> tuple[bool, str]
             "The true value is above your high value. You gave that a chance of only %(share)s. "
             "Most people make their ranges too narrow: think of reasons why the value could be much higher."
         )
-    return False, message % {"share": level_label(share)}
+    return False, message % {"share": as_percent(share)}

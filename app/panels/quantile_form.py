@@ -8,7 +8,7 @@ from app.core.classical.panel import MAX_MAGNITUDE, Question, answer_problem, le
 from app.core.errors import InputError
 from app.core.text import FieldError
 from app.i18n import gettext
-from app.panels.numbers import as_shown, as_typed, read_number
+from app.panels.numbers import as_percent, as_shown, as_typed, read_number
 
 MAX_NUMBER_LENGTH = 60
 MAX_RATIONALE_LENGTH = 10_000
@@ -35,8 +35,8 @@ def fields_of(question: Question) -> list[QuantileField]:
 def _wording(question: Question, level: float) -> tuple[str, str]:
     if level == 0.5:
         return gettext("Best estimate"), gettext("The true value is as likely to be above this as below.")
-    share = {"share": level_label(round(min(level, 1 - level), 12))}
-    between = gettext("%(level)s value") % {"level": level_label(level)}
+    share = {"share": as_percent(round(min(level, 1 - level), 12))}
+    between = gettext("%(level)s value") % {"level": as_percent(level)}
     if level < 0.5:
         label = gettext("Low value") if level == question.levels[0] else between
         return label, gettext("There is a %(share)s chance that the true value is below this.") % share

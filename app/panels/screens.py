@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.core.classical.panel import Question, level_label
+from app.core.classical.panel import Question
 from app.core.text import FieldError
-from app.panels.numbers import as_shown
+from app.panels.numbers import as_percent, as_shown
 from app.panels.practice import practice_question
 from app.panels.quantile_form import (
     MAX_NUMBER_LENGTH,
@@ -23,7 +23,7 @@ from app.panels.questions import list_questions
 from app.panels.settings import PanelSettings
 from app.participants.model import Visit
 
-_FORMATS = {"shown": as_shown, "level_label": level_label}
+_FORMATS = {"shown": as_shown, "percent": as_percent}
 
 
 def taught_levels(db: Connection, visit: Visit) -> tuple[float, ...]:

@@ -1,7 +1,7 @@
 /** The plot that reads an answer back. Its axis comes from what is drawn, so it hints at nothing. */
 
+import { asShown, percent } from "../js/numbers.js";
 import { t } from "../js/page.js";
-import { asShown, percent } from "./numbers.js";
 
 /**
  * @typedef {object} Setting

@@ -1,8 +1,8 @@
 /** The quantile form. It works without this script, which adds the read-back and the safe keeping. */
 
+import { asTyped, readings } from "../js/numbers.js";
 import { t } from "../js/page.js";
 import { keepTyping } from "./keeping.js";
-import { asTyped, readings } from "./numbers.js";
 import { readBack, setting } from "./readback.js";
 
 /** @type {HTMLFormElement | null} */

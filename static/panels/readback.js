@@ -1,7 +1,7 @@
 /** Reads an answer back, as a plot and in plain words, while it is typed. */
 
+import { asShown, percent } from "../js/numbers.js";
 import { pageData, t } from "../js/page.js";
-import { asShown, percent } from "./numbers.js";
 import { drawPlot } from "./plot.js";
 
 /** @type {import("./plot.js").Setting} */

@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 from app.db.tables.panels import panel_drafts
 from app.db.tables.studies import studies
 from tests.panels.support import ANSWERS, QUESTIONS, TEXTS, classical, numbers, ok, saved
-from tests.panels.test_numbers import READINGS
 from tests.support.browser import assert_accessible
 from tests.support.lab import wait_for
 
@@ -121,9 +120,6 @@ def test_nothing_typed_is_lost_or_guessed(panel, page):
         page.context.set_offline(False)
     assert list(panel.answers(FIRST).values()) == [[1500, 2000, 3000]]
     assert page.evaluate("localStorage.length") == 0
-
-    read = "texts => import('/static/panels/numbers.js').then(({readings}) => texts.map(readings))"
-    assert page.evaluate(read, list(READINGS)) == list(READINGS.values())
 
 
 def test_uploading_tdc_and_leaving_out_an_expert(lab, page, tdc, reference_data):

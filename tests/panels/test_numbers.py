@@ -1,40 +1,30 @@
+import json
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from app.core.classical.panel import Question
 from app.core.errors import InputError
+from app.core.numbers import readings
 from app.core.text import FieldError
-from app.panels.numbers import as_typed, read_levels, read_number, readings
+from app.i18n import speaking
+from app.panels.numbers import as_shown, as_typed, read_levels, read_number
 from app.panels.quantile_form import fields_of, read_quantiles
 
-READINGS = {
-    "12": [12],
-    " 12.5 ": [12.5],
-    "12,5": [12.5],
-    "0,500": [0.5],
-    ".5": [0.5],
-    "−3": [-3],
-    "2e-3": [0.002],
-    "1 500": [1500],
-    "1\u202f500,25": [1500.25],
-    "1'500": [1500],
-    "1,500.25": [1500.25],
-    "1.500,25": [1500.25],
-    "1,500,000": [1_500_000],
-    "1234,567": [1234.567],
-    "1,500": [1.5, 1500],
-    "-1.500": [-1.5, -1500],
-    **{
-        text: []
-        for text in ("", "ten", "12 m", "1,50,0", "1 5", "10⁶", "½", "nan", "inf", "1e999", "1_000", "0x10")
-    },
-}
+CASES = json.loads((Path(__file__).parents[1] / "scripts" / "numbers.json").read_bytes())
 
 
-@pytest.mark.parametrize(("text", "values"), READINGS.items())
+@pytest.mark.parametrize(("text", "values"), CASES["readings"].items())
 def test_what_a_text_can_mean(text, values):
     assert readings(text) == values
+
+
+@pytest.mark.parametrize("case", CASES["written"])
+def test_a_number_is_written_in_the_readers_language(case):
+    with speaking(case["language"]):
+        assert (as_typed(case["value"]), as_shown(case["value"])) == (case["typed"], case["shown"])
 
 
 def test_two_readings_are_queried():
