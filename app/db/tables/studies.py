@@ -54,4 +54,5 @@ results = Table(
     Column("key", Text, primary_key=True),
     Column("revision", BigInteger, nullable=False),
     Column("payload", Text, nullable=False),
+    Column("code_version", Text),  # of the code that computed it; no other code serves it
 )

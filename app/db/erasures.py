@@ -1,0 +1,24 @@
+"""Remembering that someone was erased, without keeping anything that tells who they were."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection, delete, insert, select
+
+from app.db.secrets import hashed
+from app.db.tables.erasures import erasures
+from app.db.tables.participants import participants
+
+
+def fingerprint(pseudonym: str, created_at: datetime) -> str:
+    """Identify a participant's row in any backup. Its id would not: two copies of a database give out the same ids."""
+    return hashed(f"{pseudonym} {created_at.isoformat()}")
+
+
+def record_erasure(tx: Connection, participant_id: int, *, withdrew: bool) -> None:
+    """Record that a participant is being erased. Call this before deleting their row."""
+    row = select(participants.c.pseudonym, participants.c.created_at).where(
+        participants.c.id == participant_id
+    )
+    theirs = fingerprint(*tx.execute(row).one())
+    tx.execute(delete(erasures).where(erasures.c.fingerprint == theirs))  # a restore erases them once more
+    tx.execute(insert(erasures).values(fingerprint=theirs, withdrew=withdrew))
