@@ -17,6 +17,7 @@ from app.jobs.runner import JobRunner
 from app.jobs.workers import Workers, when_orphaned
 from app.settings import RESOURCES, Settings
 from app.web.errors import Problem, handle_errors
+from app.web.form_middleware import FormMiddleware
 from app.web.guard import Guard
 from app.web.logs import RequestLog
 from app.web.runtime import App, Runtime
@@ -47,6 +48,7 @@ def create_app(settings: Settings | None = None, workers: type[Workers] = Worker
     app.state.settings = settings or Settings()
     app.state.workers = workers
     app.state.playing = {}  # the open game sockets, by participant id
+    app.add_middleware(FormMiddleware)
     app.add_middleware(RequestLog)
     app.add_middleware(Guard, public_url=app.state.settings.public_url)
     handle_errors(app)

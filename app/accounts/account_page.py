@@ -9,6 +9,7 @@ from app.accounts import invitations, service, tokens
 from app.accounts.callers import Administrator, Caller, SignedIn, create_token
 from app.accounts.pages import CORRECTABLE, signed_in
 from app.core.text import FieldError, validated
+from app.web import shown_once
 from app.web.forms import Posted, form_values, refusal, text_of
 from app.web.links import public_url
 from app.web.pages import redirect, render
@@ -27,7 +28,10 @@ def _page(request: Request, app: App, caller: Caller, **context: Any) -> Respons
             "people": service.list_accounts(db) if caller.is_admin else [],
             "invitations": invitations.open_invitations(db) if caller.is_admin else [],
         }
-    return render(request, "accounts/account.html", **context)
+        secret = shown_once.secret_of(request)
+        context["new_token"] = secret if tokens.is_own_token(db, caller, secret) else None
+        context["issued"] = invitations.as_issued(db, secret, public_url(request, ""), context["invitations"])
+    return shown_once.forgetting(request, render(request, "accounts/account.html", **context))
 
 
 @router.get("")
@@ -67,7 +71,7 @@ def add_token(request: Request, app: App, caller: SignedIn, form: Posted) -> Res
         return _page(request, app, caller, **refusal(error, values))
     with app.database.write() as tx:
         secret = create_token(tx, new.label, caller.account_id, read_only=new.read_only)
-    return _page(request, app, caller, new_token=secret)
+    return shown_once.redirect_with(request, "/account", secret)
 
 
 @router.post("/tokens/{token_id}/revoke")
@@ -86,7 +90,7 @@ def invite(request: Request, app: App, caller: Administrator, form: Posted) -> R
             issued = invitations.invite(tx, caller, email, public_url(request, ""))
     except FieldError as error:
         return _page(request, app, caller, **refusal(error, values))
-    return _page(request, app, caller, issued=issued)
+    return shown_once.redirect_with(request, "/account", issued.secret)
 
 
 @router.post("/people/{account_id}/administrator")

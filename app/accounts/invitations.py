@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, RowMapping, delete, insert, select
 
 from app.accounts.callers import Caller
 from app.accounts.service import Email, find_account
@@ -32,6 +32,10 @@ class Invitation(BaseModel):
 class IssuedInvitation(Invitation):
     url: str = Field(description="Shown only now. No mail is sent: pass it on yourself")
 
+    @property
+    def secret(self) -> str:
+        return self.url.rpartition("/")[2]
+
 
 def invite(
     tx: Connection,
@@ -55,7 +59,19 @@ def invite(
         role=role,
         expires_at=now() + LIFETIME,
     )
-    row = tx.execute(added.returning(invitations)).mappings().one()
+    return _issued(tx.execute(added.returning(invitations)).mappings().one(), site, secret)
+
+
+def as_issued(db: Connection, secret: str, site: str, among: list[Invitation]) -> IssuedInvitation | None:
+    """The invitation that has this secret, with its link, if it is one of those given."""
+    matching = (invitations.c.secret_hash == hashed(secret)) & invitations.c.id.in_(
+        [each.id for each in among]
+    )
+    row = db.execute(select(invitations).where(matching)).mappings().first()
+    return _issued(row, site, secret) if row else None
+
+
+def _issued(row: RowMapping, site: str, secret: str) -> IssuedInvitation:
     return IssuedInvitation.model_validate({**row, "url": f"{site}/invitation/{secret}"})
 
 

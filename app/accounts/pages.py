@@ -1,7 +1,5 @@
 """Setting up the first account, signing in and out, and resetting a password."""
 
-import re
-
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
@@ -12,7 +10,7 @@ from app.core.errors import InputError
 from app.core.text import FieldError, validated
 from app.web.errors import NotSignedInError, TooManyAttemptsError
 from app.web.forms import Posted, form_values, refusal, text_of
-from app.web.pages import redirect, render, set_cookie
+from app.web.pages import is_local_address, redirect, render, set_cookie
 from app.web.runtime import App
 
 router = APIRouter(include_in_schema=False)
@@ -71,7 +69,7 @@ def sign_in(request: Request, app: App, form: Posted, next: str = "/") -> Respon
         with app.database.read() as db:
             context = {"has_accounts": service.has_accounts(db), **refusal(error, {"email": email})}
         return render(request, "accounts/sign_in.html", **context)
-    return signed_in(request, app, account_id, next if re.fullmatch(r"(/[\w-][\w.-]*)+", next) else "/")
+    return signed_in(request, app, account_id, next if is_local_address(next) else "/")
 
 
 @router.post("/sign-out")

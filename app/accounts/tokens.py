@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, delete, select
 from app.accounts.callers import Caller
 from app.core.errors import NotFoundError
 from app.core.text import Name, Strict
+from app.db.secrets import hashed
 from app.db.tables.accounts import api_tokens
 
 
@@ -27,6 +28,11 @@ class Token(BaseModel):
 def list_tokens(db: Connection, caller: Caller) -> list[Token]:
     rows = db.execute(select(api_tokens).where(_managed_by(caller)).order_by(api_tokens.c.id)).mappings()
     return [Token.model_validate(row) for row in rows]
+
+
+def is_own_token(db: Connection, caller: Caller, secret: str) -> bool:
+    own = (api_tokens.c.secret_hash == hashed(secret)) & (api_tokens.c.account_id == caller.account_id)
+    return db.scalar(select(api_tokens.c.id).where(own)) is not None
 
 
 def revoke_token(tx: Connection, caller: Caller, token_id: int) -> None:

@@ -1,4 +1,4 @@
-"""Types for text that users type, and plain words for what Pydantic refuses."""
+"""Types for text that users type, and errors that name their field."""
 
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, TypeVar
@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from app.core.errors import InputError
+from app.core.refusals import plain_message
 
 
 def _storable(text: str) -> str:
@@ -40,10 +41,7 @@ class FieldError(InputError):
 def field_error(problems: Iterable[Mapping[str, Any]]) -> FieldError:
     fields: dict[str, str] = {}
     for problem in problems:
-        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
-        if problem["type"] == "extra_forbidden":
-            message = "There is no such field"
-        fields.setdefault(".".join(map(str, problem["loc"])), f"{message[:1].upper()}{message[1:]}.")
+        fields.setdefault(".".join(map(str, problem["loc"])), plain_message(problem))
     return FieldError(fields)
 
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Query, Request
 from starlette.responses import Response
 
 from app.accounts.callers import SignedIn
-from app.accounts.invitations import open_invitations
+from app.accounts.invitations import as_issued, open_invitations
 from app.core.text import FieldError, validated
 from app.db.tables.base import MAX_ID
 from app.studies import team
@@ -14,6 +14,7 @@ from app.studies.access import Owned, Viewed
 from app.studies.audit_log import PAGE_SIZE, audit_entries
 from app.studies.model import Role, Study
 from app.studies.pages import study_page
+from app.web import shown_once
 from app.web.forms import Posted, form_values, refusal
 from app.web.links import public_url
 from app.web.pages import redirect
@@ -32,7 +33,10 @@ def _page(request: Request, app: App, study: Study, before: int | None = None, *
             "has_older": len(entries) > PAGE_SIZE,
             "has_newer": before is not None,
         }
-    return study_page(request, study, "studies/team.html", **{"values": {"role": "viewer"}} | context)
+        secret = shown_once.secret_of(request)
+        context["issued"] = as_issued(db, secret, public_url(request, ""), context["invitations"])
+    page = study_page(request, study, "studies/team.html", **{"values": {"role": "viewer"}} | context)
+    return shown_once.forgetting(request, page)
 
 
 @router.get("")
@@ -52,7 +56,7 @@ def add_colleague(request: Request, app: App, caller: SignedIn, study: Owned, fo
     except FieldError as error:
         return _page(request, app, study, **refusal(error, values))
     if admission.invitation:
-        return _page(request, app, study, issued=admission.invitation)
+        return shown_once.redirect_with(request, f"{study.path}/team", admission.invitation.secret)
     return redirect(f"{study.path}/team")
 
 

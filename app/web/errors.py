@@ -12,12 +12,15 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from app.core.errors import ConflictError, ForbiddenError, InputError, NotFoundError, TooLargeError
-from app.core.text import field_error
+from app.core.text import FieldError, field_error
 from app.db.engine import UNAVAILABLE
 from app.i18n import gettext
+from app.web.form_markup import PAGE_FIELD, address_of
 from app.web.pages import redirect, render
 
 logger = logging.getLogger(__name__)
+
+SIGN_IN_PATH = "/sign-in"
 
 
 class Problem(BaseModel):
@@ -46,46 +49,70 @@ def status_of(error: InputError) -> int:
     return next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 422)
 
 
-def problem(request: Request, status: int, message: str) -> Response:
-    message = message.encode(errors="replace").decode()  # it may quote half of a surrogate pair
-    if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith("/api/"):
+def is_from_form_script(request: Request) -> bool:
+    """Whether `forms.js` sent the request, and so shows the answer in the page that holds the form."""
+    return request.headers.get("x-requested-with") == "forms.js"
+
+
+def _wants_page(request: Request) -> bool:
+    """A browser that follows a link wants a page, even if the link is a download from the API."""
+    has_token = request.url.path.startswith("/api/") and "authorization" in request.headers
+    return "text/html" in request.headers.get("accept", "") and not has_token
+
+
+def problem(request: Request, status: int, cause: str | InputError) -> Response:
+    """Answer with an error: by field for a form's script, as a page for a browser, and else as JSON."""
+    message = _encodable(str(cause))
+    fields = cause.fields if isinstance(cause, FieldError) else {"": message}
+    request.state.errors = {name: _encodable(text) for name, text in fields.items()}  # for `FormMiddleware`
+    if is_from_form_script(request):
+        return JSONResponse({"detail": message, "errors": request.state.errors}, status)
+    if _wants_page(request):
         return render(request, "error.html", status_code=status, status=status, message=message)
     return JSONResponse({"detail": message}, status)
+
+
+def _encodable(message: str) -> str:
+    return message.encode(errors="replace").decode()  # it may quote half of a surrogate pair
+
+
+def unavailable(request: Request, error: Exception) -> Response:
+    """Answer that the database or a worker cannot be used just now."""
+    logger.error("Temporarily unavailable: %s", str(error).splitlines()[0])
+    response = problem(
+        request, 503, gettext("The server cannot do this just now. Please wait and try again.")
+    )
+    response.headers["Retry-After"] = "3"
+    return response
 
 
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(NotSignedInError)
     def not_signed_in(request: Request, error: NotSignedInError) -> Response:
-        if request.url.path.startswith("/api/"):
+        if is_from_form_script(request) or (
+            request.url.path.startswith("/api/") and not _wants_page(request)
+        ):
             return JSONResponse({"detail": str(error)}, 401, {"WWW-Authenticate": "Bearer"})
-        return redirect(
-            f"/sign-in?{urlencode({'next': request.url.path if request.method == 'GET' else '/'})}"
-        )
+        request.state.is_signed_out = True  # unlike other redirects, this one does not mean that a form acted
+        page = address_of(request) if request.method == "GET" else getattr(request.state, PAGE_FIELD, "/")
+        return redirect(f"{SIGN_IN_PATH}?{urlencode({'next': page})}")
 
     @app.exception_handler(InputError)
     def bad_input(request: Request, error: InputError) -> Response:
-        return problem(request, status_of(error), str(error))
+        return problem(request, status_of(error), error)
 
     @app.exception_handler(RequestValidationError)
     def bad_request(request: Request, error: RequestValidationError) -> Response:
         problems = [{**item, "loc": item["loc"][1:] or item["loc"]} for item in error.errors()]
         if any(item["type"] == "json_invalid" for item in problems):
             return problem(request, 422, "The body is not valid JSON.")
-        return problem(request, 422, str(field_error(problems)))
+        return problem(request, 422, field_error(problems))
 
     @app.exception_handler(HTTPException)
     def refused(request: Request, error: HTTPException) -> Response:
         message = gettext("There is no page at this address.") if error.status_code == 404 else error.detail
         response = problem(request, error.status_code, message)
         response.headers.update(error.headers or {})
-        return response
-
-    def unavailable(request: Request, error: Exception) -> Response:
-        logger.error("Temporarily unavailable: %s", str(error).splitlines()[0])
-        response = problem(
-            request, 503, gettext("The server cannot do this just now. Please wait and try again.")
-        )
-        response.headers["Retry-After"] = "3"
         return response
 
     for kind in (*UNAVAILABLE, BrokenProcessPool):

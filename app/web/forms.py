@@ -11,9 +11,11 @@ from app.core.errors import InputError
 from app.core.text import FieldError
 from app.web.errors import status_of
 
+MAX_FIELDS = 10_000
+
 
 async def _posted(request: Request) -> AsyncIterator[FormData]:
-    async with request.form(max_fields=10_000) as form:
+    async with request.form(max_fields=MAX_FIELDS) as form:
         yield form
 
 
@@ -41,7 +43,7 @@ def form_values(form: FormData, model: type[BaseModel]) -> dict[str, Any]:
 def errors_of(error: InputError) -> dict[str, str]:
     """Messages by field name, for the form macros; the key is empty for the form as a whole."""
     if isinstance(error, FieldError):
-        return {name.split(".")[0]: message for name, message in error.fields.items()}
+        return {name.split(".")[0]: message for name, message in reversed(error.fields.items())}
     return {"": str(error)}
 
 

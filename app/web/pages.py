@@ -1,5 +1,6 @@
 """Rendering pages."""
 
+import re
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +13,9 @@ from starlette.responses import Response
 
 from app import i18n
 from app.settings import RESOURCES
+from app.web.form_markup import with_form_keys, with_unplaced_errors
+
+PARTICIPANT_PATHS = ("/p/", "/join/", "/personal/")
 
 # No raw HTML, and no images: they would make a participant's browser call another host.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
@@ -35,7 +39,13 @@ templates = Environment(
     extensions=["jinja2.ext.i18n"],
 )
 templates.install_gettext_callables(i18n.gettext, None, newstyle=True)  # type: ignore[attr-defined]
-templates.filters |= {"markdown": _markdown, "moment": _moment}
+templates.filters |= {
+    "decimal_mark": i18n.with_decimal_mark,
+    "markdown": _markdown,
+    "moment": _moment,
+    "with_form_keys": with_form_keys,
+    "with_unplaced_errors": with_unplaced_errors,
+}
 templates.globals |= {
     "language": i18n.language.get,
     "script_messages": lambda: i18n.catalogue(i18n.language.get(), "scripts"),
@@ -50,14 +60,24 @@ def render(request: Request, template: str, /, *, status_code: int = 200, **cont
         "errors": {},
         "values": {},
     }
-    return HTMLResponse(templates.get_template(template).render(shared | context), status_code)
+    context = shared | context
+    if hasattr(request.state, "values"):  # `FormMiddleware` is showing a refused form again
+        context["errors"] = request.state.errors
+        context["values"] = {**context["values"], **request.state.values}
+    return HTMLResponse(templates.get_template(template).render(context), status_code)
+
+
+def is_local_address(address: str) -> bool:
+    """Whether this is a path on this site, perhaps with a query, and so a safe place to send a browser."""
+    return bool(re.fullmatch(r"(/|(/[\w-][\w.%-]*)+)(\?[!-~]*)?", address, re.ASCII))
 
 
 def redirect(path: str) -> RedirectResponse:
     return RedirectResponse(path, status_code=303)
 
 
-def set_cookie(request: Request, response: Response, name: str, value: str, days: int) -> None:
+def set_cookie(request: Request, response: Response, name: str, value: str, days: float) -> None:
     """Secure wherever the site is served over TLS; a classroom's plain HTTP works too."""
     secure = request.url.scheme == "https"
-    response.set_cookie(name, value, max_age=days * 86400, httponly=True, samesite="lax", secure=secure)
+    seconds = round(days * 86400)
+    response.set_cookie(name, value, max_age=seconds, httponly=True, samesite="lax", secure=secure)

@@ -1,5 +1,7 @@
 /** The dashboard's small behaviours, each switched on by a `data-` attribute. */
 
+import "./forms.js";
+
 const LIVE_MS = 3000;
 const JOB_MS = 400;
 
@@ -43,7 +45,7 @@ async function follow(box) {
   box
     .querySelector("button")
     ?.addEventListener("click", () => fetch(`${address}/cancel`, { method: "POST" }));
-  for (;;) {
+  while (box.isConnected) {
     await pause(JOB_MS);
     const response = await fetch(address).catch(() => null);
     if (!response?.ok) continue;
@@ -73,16 +75,17 @@ async function copy(button) {
   button.textContent = "Copy";
 }
 
+function start() {
+  localiseTimes(document);
+  for (const box of document.querySelectorAll("[data-job]")) follow(/** @type {HTMLElement} */ (box));
+}
+
 document.addEventListener("click", (event) => {
-  const button = event.target.closest("[data-copy]");
-  if (button) copy(button);
+  const button = /** @type {Element} */ (event.target).closest("button");
+  if (button?.matches("[data-copy]")) copy(button);
+  if (button?.matches("[data-back]")) history.back();
 });
 
-document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
-
-localiseTimes(document);
+document.addEventListener("pagechange", start);
+start();
 keepLive();
-document.querySelectorAll("[data-job]").forEach(follow);

@@ -96,7 +96,7 @@ def test_sentences_are_whole_lines_and_count_one_seed(panel):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--overshoot", "0"], "--overshoot 0.0: Input should be greater than 0"),
+        (["--overshoot", "0"], "--overshoot 0.0: Enter a number above 0"),
         (["--cutoff", "nan"], "--cutoff nan"),
         (["--without-question", "z"], "no question 'z' to leave out"),
         (["--validate", "none", "--shuffles", "9"], "needs cross validation"),
