@@ -15,7 +15,7 @@ from app import i18n
 from app.settings import RESOURCES
 from app.web.form_markup import with_form_keys, with_unplaced_errors
 
-PARTICIPANT_PATHS = ("/p/", "/join/", "/personal/")
+PARTICIPANT_PATHS = ("/p/", "/join/", "/personal/", "/return/", "/withdrawn/")
 
 # No raw HTML, and no images: they would make a participant's browser call another host.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
@@ -47,6 +47,7 @@ templates.filters |= {
     "with_unplaced_errors": with_unplaced_errors,
 }
 templates.globals |= {
+    "participant_paths": PARTICIPANT_PATHS,
     "language": i18n.language.get,
     "script_messages": lambda: i18n.catalogue(i18n.language.get(), "scripts"),
 }
@@ -76,8 +77,11 @@ def redirect(path: str) -> RedirectResponse:
     return RedirectResponse(path, status_code=303)
 
 
-def set_cookie(request: Request, response: Response, name: str, value: str, days: float) -> None:
-    """Secure wherever the site is served over TLS; a classroom's plain HTTP works too."""
+def set_cookie(request: Request, response: Response, name: str, value: str, days: float | None) -> None:
+    """Secure wherever the site is served over TLS; a classroom's plain HTTP works too.
+
+    Without `days`, the cookie ends when the browser closes.
+    """
     secure = request.url.scheme == "https"
-    seconds = round(days * 86400)
+    seconds = None if days is None else round(days * 86400)
     response.set_cookie(name, value, max_age=seconds, httponly=True, samesite="lax", secure=secure)
