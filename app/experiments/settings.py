@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from app.core.scoring.plan import Alpha, Plan
+from app.core.scoring.power import MAX_SUBJECTS
 from app.core.text import FieldError, Name, Prose, Strict, validated
 from app.methods.registry import METHODS
 
@@ -69,6 +70,21 @@ class ExperimentSettings(Strict):
     first_method_only: bool = Field(False, description=Plan.model_fields["first_method_only"].description)
     hide_comparisons: bool = Field(
         False, description="Withhold results and scores until the study is closed."
+    )
+    # Left out of a stored design while unset, so that the digests of designs without them do not change.
+    planned_subjects: int | None = Field(
+        None,
+        ge=2,
+        le=MAX_SUBJECTS,
+        exclude_if=lambda value: value is None,
+        description="How many subjects are to finish, for the analysis plan.",
+    )
+    planned_effect: float | None = Field(
+        None,
+        gt=0,
+        le=10,
+        exclude_if=lambda value: value is None,
+        description="The effect size that the study is planned to find: Cohen's dz, or d between subjects.",
     )
     analysis_notes: Prose = Field("", description="Anything else to fix in advance, for the analysis plan.")
 
