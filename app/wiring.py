@@ -44,6 +44,8 @@ _ROUTE_MODULES = (
     "app.participants.texts_page",
     "app.participants.recruitment.api",
     "app.participants.recruitment.pages",
+    "app.participants.recruitment.roster_api",
+    "app.participants.recruitment.roster_pages",
     "app.participants.payment.api",
     "app.participants.payment.pages",
     "app.studies.reference",

@@ -1,28 +1,27 @@
 """What an experiment does with its participants."""
 
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import Connection, func, select
 
-from app.db.tables.base import now
-from app.db.tables.experiments import answers, moves, subjects
+from app.db.tables.experiments import answers, subjects
 from app.db.tables.participants import participants
 from app.experiments.bonus import bonuses
 from app.experiments.comprehension import COMPREHENSION
 from app.experiments.elicitation.stages import elicitation_stages
 from app.experiments.experiment import experiment_of
 from app.experiments.flags import flags
-from app.experiments.play.log import PLAY, last_moves
+from app.experiments.play.log import last_moves
 from app.experiments.play.stages import GAME, INSTRUCTIONS
 from app.experiments.settings import new_seed
 from app.experiments.subjects import add_subject
 from app.i18n import gettext
 from app.participants.model import Flag, Money, Participant
-from app.participants.procedure import Activity, Procedure, Stage, standing
+from app.participants.procedure import Activity, Procedure, Stage
 from app.studies.model import Cohort, Design, Study
-from app.studies.people import in_cohort
+from app.studies.people import STATUS_LABELS, idle_minutes, in_cohort, status_column
 from app.studies.service import cohort_design
 from app.studies.texts import texts_of
 
@@ -64,29 +63,23 @@ class ExperimentProcedure(Procedure):
         }
 
     def overview(self, db: Connection, study: Study, cohort: Cohort) -> dict[str, Any]:
-        """How many in each order have finished, are active, have dropped out, or are excluded."""
-        design = cohort_design(db, study.id, cohort)
-        experiment = experiment_of(design)
-        people = select(subjects.c.method_order, standing(study, design).label("standing")).join(participants)
+        """How many in each order have each status. The usual statuses have a column even if nobody has them."""
+        experiment = experiment_of(cohort_design(db, study.id, cohort))
+        people = select(subjects.c.method_order, status_column(db, study.id).label("status")).join(
+            participants
+        )
         columns = people.where(in_cohort(study.id, cohort)).subquery().c
         counted = db.execute(select(*columns, func.count().label("people")).group_by(*columns))
-        tally = Counter({(row.method_order, row.standing): row.people for row in counted})
-        states = ("finished", "active", "dropped_out", "excluded")
+        tally = Counter({(row.method_order, row.status): row.people for row in counted})
+        shown = {"finished", "active", "dropped_out", "excluded"} | {status for _, status in tally}
+        labels = {status: label for status, label in STATUS_LABELS.items() if status in shown}
+        # Testers may have taken an earlier design, with other orders.
+        orders = dict.fromkeys((*experiment.method_orders, *(order for order, _ in tally if order), None))
         return {
-            "orders": {
-                order: [tally[order, state] for state in states]
-                for order in (*experiment.method_orders, None)
-            },
-            "free_place_minutes": experiment.settings.free_place_minutes,
+            "labels": list(labels.values()),
+            "orders": {order: [tally[order, status] for status in labels] for order in orders},
+            "idle_minutes": idle_minutes(db, study.id),
         }
-
-    def recently_active(self, design: Design) -> ColumnElement[bool]:
-        """A move does not touch its subject's row, so for those at play the log is asked."""
-        since = now() - timedelta(minutes=experiment_of(design).settings.free_place_minutes)
-        theirs = select(moves.c.at_ms).where(moves.c.participant_id == participants.c.id)
-        last_move_ms = theirs.order_by(moves.c.step.desc()).limit(1).scalar_subquery()
-        is_playing = (participants.c.stage == PLAY) & (last_move_ms > int(1000 * since.timestamp()))
-        return (participants.c.last_seen_at > since) | is_playing
 
     def flags(self, db: Connection, design: Design, people: list[Participant]) -> dict[int, list[Flag]]:
         return flags(db, experiment_of(design), [person.id for person in people])

@@ -3,17 +3,16 @@
 import random
 from collections import Counter
 from dataclasses import dataclass
-from datetime import timedelta
 
 from sqlalchemy import Connection, func, insert, select, update
 
 from app.core.game.orders import Order, counterbalanced
-from app.db.tables.base import now
 from app.db.tables.experiments import subjects
 from app.db.tables.participants import participants
 from app.experiments.experiment import Experiment
 from app.participants.model import Participant
 from app.studies.model import NetworkData
+from app.studies.people import status_column
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def update_subject(tx: Connection, participant_id: int, **values: object) -> Non
 
 def assign_orders(tx: Connection, experiment: Experiment, participant: Participant) -> None:
     """Give the least-filled orders, ties at random. The study must have been touched in this transaction."""
-    filled = _places_taken(tx, experiment, participant)
+    filled = _places_taken(tx, participant)
     by_methods: Counter[Order] = Counter()
     by_structure: Counter[Order] = Counter()
     for (methods, structure), people in filled.items():
@@ -61,11 +60,8 @@ def assign_orders(tx: Connection, experiment: Experiment, participant: Participa
     update_subject(tx, participant.id, method_order=methods, structure_order=structure)
 
 
-def _places_taken(
-    db: Connection, experiment: Experiment, newcomer: Participant
-) -> Counter[tuple[Order, Order]]:
+def _places_taken(db: Connection, newcomer: Participant) -> Counter[tuple[Order, Order]]:
     """A place is held by someone who finished or is still active, so a dropout's is filled again."""
-    active_since = now() - timedelta(minutes=experiment.settings.free_place_minutes)
     orders = (subjects.c.method_order, subjects.c.structure_order)
     holders = (
         select(*orders, func.count())
@@ -73,8 +69,7 @@ def _places_taken(
         .where(
             participants.c.study_id == newcomer.study_id,
             participants.c.cohort == newcomer.cohort,
-            participants.c.excluded_reason.is_(None),
-            participants.c.finished_at.is_not(None) | (participants.c.last_seen_at > active_since),
+            status_column(db, newcomer.study_id).in_(("finished", "active")),
             subjects.c.method_order.is_not(None),
         )
         .group_by(*orders)

@@ -1,22 +1,27 @@
-"""The columns that both kinds of study add to their table of people: flags, bonus and closing answers."""
+"""The columns that both kinds of study add to their table of people: status, flags, bonus and closing answers."""
 
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
+from app.db.tables.participants import participants
 from app.formats.table_types import Column
 from app.participants.model import Participant
 from app.participants.questions import cohort_answers, cohort_questions
 from app.participants.review import bonuses_of, flags_of
-from app.participants.service import list_participants
 from app.studies.model import Cohort, Study
+from app.studies.people import STATUS_HELP, cohort_statuses, in_cohort_or_invited
 
 
 def fieldwork_columns(
     db: Connection, study: Study, cohort: Cohort
 ) -> tuple[list[Column], dict[int, tuple[Any, ...]]]:
     """The columns, and their values by participant id."""
-    people = list_participants(db, study.id, cohort)
+    people = [
+        Participant(*row)
+        for row in db.execute(select(participants).where(in_cohort_or_invited(study.id, cohort)))
+    ]
+    statuses = cohort_statuses(db, study.id, cohort)
     flags, bonuses = flags_of(db, study, people), bonuses_of(db, study, people)
     questions, given = cohort_questions(db, study.id, cohort), cohort_answers(db, study.id, cohort)
     columns = [
@@ -25,6 +30,7 @@ def fieldwork_columns(
         ),
         Column("bonus", "number", "The bonus earned, if one was promised and they finished"),
         Column("currency", "text", "The bonus's currency"),
+        Column("status", "text", f"Their status at the time of the export. {STATUS_HELP}"),
         *(
             Column(f"question_{name}", "integer" if question.kind == "scale" else "text", question.prompt)
             for name, question in questions.items()
@@ -36,6 +42,7 @@ def fieldwork_columns(
         return (
             " ".join(flag.name for flag in flags[person.id]) or None,
             *((float(bonus.amount), bonus.currency) if bonus else (None, None)),
+            statuses[person.id].name,
             *(
                 answer if (answer := answers.get(name)) is None or question.kind == "scale" else str(answer)
                 for name, question in questions.items()

@@ -22,6 +22,7 @@ from app.panels.state import get_state
 from app.participants.management import manage_context
 from app.studies.model import Cohort, Study
 from app.studies.pages import cohort_context, study_page
+from app.studies.people import headcount
 from app.studies.service import touch
 from app.web.errors import status_of
 from app.web.forms import Posted, errors_of, text_of
@@ -42,6 +43,7 @@ def experts_page(request: Request, app: App, study: ViewedPanel, cohort: Cohort 
         names = visible_names(request, db, study, context["cohort"])
         context |= {
             "experts": expert_views(db, study, context["cohort"], names),
+            "people": headcount(db, study.id, context["cohort"]),
             "questions": len(list_questions(db, study.id)),
             "round": get_state(db, study.id).round,
         }

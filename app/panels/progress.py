@@ -1,6 +1,7 @@
 """How far each expert has come, for the Experts tab and the API."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
@@ -9,6 +10,7 @@ from app.panels.answers import Round
 from app.panels.experts import PanelExpert, Tally, list_experts, tallies
 from app.panels.state import get_state
 from app.studies.model import Cohort, Study
+from app.studies.people import STATUS_HELP, StatusName, cohort_statuses
 
 
 class RoundProgress(BaseModel):
@@ -21,6 +23,10 @@ class ExpertView(BaseModel):
     id: str = Field(description="In results and files: the imported file's id, or else the pseudonym")
     pseudonym: str = Field(description="In addresses")
     name: str | None = Field(description="For editors and owners, if asked for")
+    status: StatusName = Field(description=STATUS_HELP)
+    answers_entered: Literal["typed", "imported"] | None = Field(
+        description="Whether an experimenter typed in or imported any of their answers"
+    )
     has_started: bool
     last_seen_at: datetime | None
     rounds: list[RoundProgress]
@@ -32,6 +38,7 @@ class ExpertView(BaseModel):
 def expert_views(db: Connection, study: Study, cohort: Cohort, names: dict[str, str]) -> list[ExpertView]:
     experts = list_experts(db, study.id, cohort)
     counted = tallies(db, [each.participant for each in experts])
+    statuses = cohort_statuses(db, study.id, cohort)
     rounds = range(1, get_state(db, study.id).round + 1)
 
     def progress(expert: PanelExpert, round: Round) -> RoundProgress:
@@ -43,6 +50,8 @@ def expert_views(db: Connection, study: Study, cohort: Cohort, names: dict[str, 
             id=each.id,
             pseudonym=each.participant.pseudonym,
             name=names.get(each.id),
+            status=statuses[each.participant.id].name,
+            answers_entered=statuses[each.participant.id].entered,
             has_started=each.participant.has_joined,
             last_seen_at=each.participant.last_seen_at if each.participant.has_joined else None,
             rounds=[progress(each, round) for round in rounds],

@@ -4,21 +4,33 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, case, func, select
+from sqlalchemy import Connection, func, select
 
 from app.db.tables.participants import participants
-from app.participants.model import COMPREHENSION_STAGE, DONE, SCREENED_OUT
+from app.participants.model import COMPREHENSION_STAGE, DONE
 from app.participants.procedure import stages_of
 from app.studies.model import Cohort, Study
-from app.studies.people import has_finished, in_cohort
+from app.studies.people import StatusName, in_cohort, status_column
 from app.studies.service import current_design, get_design
+
+_ROUND_TWO = "round_two"
+_STAGE_BY_STATUS: dict[StatusName, str] = {
+    "finished": DONE,
+    "round_two": _ROUND_TWO,
+    "round_one_only": _ROUND_TWO,
+    "failed_check": COMPREHENSION_STAGE,
+}
+_HAS_LEFT: tuple[StatusName, ...] = ("dropped_out", "stopped", "failed_check", "round_one_only")
 
 
 @dataclass(frozen=True)
 class Step:
+    """Of those who have got no further than this step, `here` are at it now and `left` stopped at it."""
+
     label: str
     reached: int
     here: int
+    left: int
 
 
 def stage_labels(db: Connection, study: Study, design_ids: Iterable[int]) -> dict[str, str]:
@@ -36,17 +48,25 @@ def stage_labels(db: Connection, study: Study, design_ids: Iterable[int]) -> dic
 
 
 def funnel(db: Connection, study: Study, cohort: Cohort) -> list[Step]:
-    """Those who failed the comprehension check count as having reached it, and as being nowhere now."""
-    reached = case((has_finished, DONE), else_=participants.c.stage).label("stage")
-    places = select(participants.c.design_id, reached).where(in_cohort(study.id, cohort)).subquery().c
+    """Count the people at each step. Those who are excluded, or have not started, are at none."""
+    status = status_column(db, study.id).label("status")
+    people = select(participants.c.design_id, participants.c.stage, status).where(in_cohort(study.id, cohort))
+    places = people.subquery().c
     counts = db.execute(select(*places, func.count().label("people")).group_by(*places)).all()
     labels = stage_labels(db, study, {row.design_id for row in counts} or {current_design(db, study.id).id})
+    unfinished = list(labels)[-2]
+    if any(_STAGE_BY_STATUS.get(row.status) == _ROUND_TWO for row in counts):
+        last = labels.pop(DONE)
+        labels |= {_ROUND_TWO: "Round two", DONE: last}
     here: Counter[str | None] = Counter()
-    farthest: Counter[str | None] = Counter()
+    left: Counter[str | None] = Counter()
     for row in counts:
-        here[labels.get(row.stage)] += row.people
-        farthest[labels.get(COMPREHENSION_STAGE if row.stage == SCREENED_OUT else row.stage)] += row.people
+        if row.status != "excluded":
+            # An expert whose submission was taken back is at the last page, but has not finished.
+            stage = _STAGE_BY_STATUS.get(row.status, unfinished if row.stage == DONE else row.stage)
+            (left if row.status in _HAS_LEFT else here)[labels.get(stage)] += row.people
     steps = list(dict.fromkeys(labels.values()))
     return [
-        Step(step, sum(farthest[later] for later in steps[at:]), here[step]) for at, step in enumerate(steps)
+        Step(step, sum(here[later] + left[later] for later in steps[at:]), here[step], left[step])
+        for at, step in enumerate(steps)
     ]

@@ -11,6 +11,7 @@ from starlette.responses import Response
 from app.accounts.callers import SignedIn
 from app.core.text import Name, Strict
 from app.db.tables.fieldwork import comprehension_tries
+from app.db.tables.participants import participants
 from app.formats.table_types import Column, TableFormat
 from app.participants.erasure import erase
 from app.participants.files import table_download
@@ -24,6 +25,7 @@ from app.participants.service import get_participant, list_participants, readmit
 from app.studies.access import Edited
 from app.studies.model import Cohort, Study
 from app.studies.pages import study_page
+from app.studies.people import statuses
 from app.studies.service import get_design
 from app.studies.texts import texts_of
 from app.web.forms import Posted
@@ -56,6 +58,7 @@ def manage_context(db: Connection, study: Study, participant: Participant) -> di
     given = answers_of(db, participant.id)
     tries = select(comprehension_tries.c.wrong).where(comprehension_tries.c.participant_id == participant.id)
     return {
+        "status": statuses(db, study.id, participants.c.id == participant.id)[participant.id],
         "manage": {
             "version": design.version,
             "flags": flags_of(db, study, [participant])[participant.id],
@@ -64,7 +67,7 @@ def manage_context(db: Connection, study: Study, participant: Participant) -> di
             "bonus": bonuses_of(db, study, [participant]).get(participant.id),
             "batch": batch_number_of(db, participant.id),
             "identity": identity_of(db, participant.id),
-        }
+        },
     }
 
 
@@ -123,8 +126,8 @@ def issue_link_from_page(app: App, caller: SignedIn, study: Edited, pseudonym: s
 @pages.post("/erase")
 def erase_from_page(app: App, caller: SignedIn, study: Edited, pseudonym: str, form: Posted) -> Response:
     person = erase(app.database, study.id, pseudonym, caller, only_if_invited="only_if" in form)
-    page = "participants?" if person.has_joined else "recruitment?way=roster&"
-    return redirect(f"{study.path}/{page}cohort={person.cohort}")
+    page = "participants?cohort=" if person.has_joined else "recruitment?way=roster&roster="
+    return redirect(f"{study.path}/{page}{person.cohort}")
 
 
 @api.put("/participants/{pseudonym}/exclusion", status_code=204)

@@ -6,11 +6,10 @@ from decimal import Decimal
 
 from app.db.tables.participants import INVITED
 from app.studies.model import Cohort, Design, Study
+from app.studies.people import SCREENED_OUT as SCREENED_OUT
 
 COMPREHENSION_STAGE = "comprehension"
 DONE = "done"
-SCREENED_OUT = "screened_out"
-"""The stage of someone who failed the comprehension check. They have not finished, and cannot go on."""
 
 
 @dataclass(frozen=True)
