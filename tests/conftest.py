@@ -13,6 +13,10 @@ settings.load_profile("seeded")
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 _QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+_A_PAUSE_BEFORE_EVERY_EVENT = """{
+  let paused = 0;
+  Object.defineProperty(Event.prototype, "timeStamp", { get: () => performance.now() + (paused += 1000) });
+}"""
 
 
 @pytest.hookimpl(wrapper=True)
@@ -97,12 +101,18 @@ def browser():
 
 @pytest.fixture
 def new_page(browser):
-    """Opens a page with cookies of its own. A script error or a breach of the content policy fails the test."""
+    """Opens a page with cookies of its own. A script error or a breach of the content policy fails the test.
+
+    A test clicks sooner than any person, and participants' pages would ignore that as a stray tap. So each
+    event seems to come a second after the one before, unless `real_timing` is set.
+    """
     contexts, faults = [], []
 
-    def open_page(**options):
+    def open_page(real_timing=False, **options):
         context = browser.new_context(**{"viewport": {"width": 1280, "height": 900}, **options})
         context.set_default_timeout(60_000)
+        if not real_timing:
+            context.add_init_script(_A_PAUSE_BEFORE_EVERY_EVENT)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on(
             "console", lambda note: "Content Security Policy" in note.text and faults.append(note.text)

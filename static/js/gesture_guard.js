@@ -1,0 +1,126 @@
+/**
+ * Makes a new screen ignore the tail of the last gesture: repeated taps, a double click or a held key.
+ *
+ * After a screen appears, presses are ignored until the person pauses. Each ignored press starts the pause
+ * again, so steady tapping never gets through, however long it goes on. Scrolling always works, and so do
+ * other keys and the clicks that a keyboard or a screen reader makes.
+ *
+ * A page that loads, a form that is sent or refused, and a dialog that opens or closes are new screens.
+ * Scripts announce others through gestures.js. This is a classic script because a module runs only after
+ * the page can already be tapped.
+ */
+{
+  /** The pause before a press in the same place counts. It is longer than a system's double click. */
+  const SAME_PLACE_MS = 600;
+  /** The pause before a press elsewhere counts. Seeing a new screen and aiming at it takes longer. */
+  const ELSEWHERE_MS = 400;
+  /** The pause on a `data-repeatable` control, such as Back, which people press in quick succession. */
+  const REPEATABLE_MS = 250;
+  const SAME_PLACE_PX = 48;
+  /** How long after the finger lifts a browser may still send its click. */
+  const CLICK_DELAY_MS = 350;
+
+  /** @type {{x: number, y: number, control: Element | null} | null} Null until this page is pressed. */
+  let lastPress = null;
+  let isPressed = false;
+  /** @type {string | null} The last key to go down on this page. */
+  let lastKey = null;
+  /** Whether that key went down before the present screen appeared. */
+  let isKeyStale = true;
+  /** @type {{since: number, elsewhereMs: number} | null} The pause that is awaited, if any. */
+  let pause = null;
+  /** Pointer events before this time belong to an ignored press. */
+  let ignoreUntil = 0;
+
+  /** @param {number} elsewhereMs */
+  const awaitPause = (elsewhereMs) => {
+    const awaited = { since: performance.now(), elsewhereMs };
+    pause = awaited;
+    isKeyStale = true;
+    if (isPressed) ignoreUntil = Infinity;
+    // Nobody can respond to a screen before it is drawn, which a slow phone does late.
+    requestAnimationFrame(() => {
+      awaited.since = Math.max(awaited.since, performance.now());
+    });
+  };
+  const newScreen = () => awaitPause(ELSEWHERE_MS);
+
+  /**
+   * Whether a press comes before the awaited pause is over. If it does, the pause starts again.
+   * @param {Event} event
+   * @param {number} pauseMs
+   */
+  const isTooSoon = ({ timeStamp }, pauseMs) => {
+    const isSoon = pauseMs > 0 && timeStamp - pause.since < pauseMs;
+    if (isSoon) pause.since = Math.max(pause.since, timeStamp);
+    else pause = null;
+    return isSoon;
+  };
+
+  /** @param {typeof lastPress} press */
+  const pauseBefore = ({ x, y, control }) => {
+    if (!lastPress) return SAME_PLACE_MS;
+    if (control && control === lastPress.control) return REPEATABLE_MS;
+    return Math.hypot(x - lastPress.x, y - lastPress.y) < SAME_PLACE_PX ? SAME_PLACE_MS : pause.elsewhereMs;
+  };
+
+  /** @param {Event} event */
+  const swallow = (event) => {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+
+  /** @param {PointerEvent} event */
+  const onPointerDown = (event) => {
+    const control = /** @type {Element} */ (event.target).closest("[data-repeatable]");
+    const press = { x: event.clientX, y: event.clientY, control };
+    const isIgnored = pause !== null && isTooSoon(event, pauseBefore(press));
+    ignoreUntil = isIgnored ? Infinity : 0;
+    // Tapping that strays onto a repeatable control has not chosen it.
+    lastPress = isIgnored && control !== lastPress?.control ? { ...press, control: null } : press;
+    lastKey = null;
+    isPressed = true;
+    if (isIgnored) swallow(event);
+  };
+
+  /** @param {PointerEvent} event */
+  const onPointerEnd = (event) => {
+    isPressed = false;
+    if (ignoreUntil === Infinity) ignoreUntil = event.timeStamp + CLICK_DELAY_MS;
+  };
+
+  /** @param {MouseEvent} event A click that no pointer made has a `detail` of 0. */
+  const onMouse = (event) => {
+    if (event.detail > 0 && event.timeStamp < ignoreUntil) swallow(event);
+  };
+
+  /** @param {KeyboardEvent} event */
+  const onKeyDown = (event) => {
+    if (event.repeat) {
+      const pressesAgain = event.key === "Enter" && !(event.target instanceof HTMLTextAreaElement);
+      if (isKeyStale || pressesAgain) swallow(event);
+    } else if (event.key === " " && lastKey === " " && pause && isTooSoon(event, SAME_PLACE_MS)) {
+      swallow(event); // the space bar presses Next, and would then confirm the following widget
+    } else {
+      lastKey = event.key;
+      isKeyStale = false;
+    }
+  };
+
+  addEventListener("pointerdown", onPointerDown, true);
+  addEventListener("pointerup", onPointerEnd, true);
+  addEventListener("pointercancel", onPointerEnd, true);
+  addEventListener("mousedown", onMouse, true);
+  addEventListener("click", onMouse, true);
+  addEventListener("keydown", onKeyDown, true);
+
+  addEventListener("newscreen", newScreen);
+  addEventListener("ignorerepeats", () => awaitPause(0));
+  addEventListener("submit", newScreen, true);
+  addEventListener("invalid", newScreen, true); // the browser scrolls to the field that it refuses
+  addEventListener("pageshow", (event) => event.persisted && newScreen());
+  new MutationObserver((changes) => {
+    if (changes.some(({ target }) => target instanceof HTMLDialogElement)) newScreen();
+  }).observe(document.documentElement, { subtree: true, attributeFilter: ["open"] });
+  newScreen();
+}
