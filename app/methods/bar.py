@@ -6,7 +6,7 @@ from app.methods.contract import Method
 METHOD = Method(
     name="bar",
     title=translatable("Bar"),
-    version=1,
+    version=2,
     instructions=translatable(
         "Drag a bar along the scale from 0 (never) to 1 (always). The longer its bar, the more likely an "
         "outcome is."

@@ -6,7 +6,7 @@ from app.methods.contract import Method
 METHOD = Method(
     name="direct",
     title=translatable("Typing"),
-    version=1,
+    version=2,
     instructions=translatable(
         "Type each chance as a number from 0 (never) to 1 (always), such as 0.35, or as a percentage, "
         "such as 35%%."

@@ -6,7 +6,7 @@ from app.methods.contract import Method
 METHOD = Method(
     name="frequency",
     title=translatable("Out of 100"),
-    version=1,
+    version=2,
     instructions=translatable(
         "Imagine 100 cases just like this one. Fill the grid to show how many of them would have each "
         "outcome."

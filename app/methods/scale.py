@@ -6,7 +6,7 @@ from app.methods.contract import Method
 METHOD = Method(
     name="scale",
     title=translatable("Words and numbers"),
-    version=1,
+    version=2,
     instructions=translatable(
         "Move a marker up or down the scale. You can put it at a word or anywhere in between."
     ),

@@ -6,7 +6,7 @@ from app.methods.contract import Method
 METHOD = Method(
     name="wheel",
     title=translatable("Wheel"),
-    version=1,
+    version=2,
     instructions=translatable(
         "Drag a handle round the wheel. The larger its slice, the more likely an outcome is."
     ),

@@ -49,6 +49,7 @@ export class Structure {
       answerOf: (save) =>
         JSON.stringify([save.arcs.map((arc) => JSON.stringify(arc)).sort(), save.pairs_answered]),
       describe: () => t("What influences what?"),
+      lines: (save) => (save.arcs.length ? save.arcs.map((arc) => this.inWords(arc)) : [t("No influences")]),
     });
     this.session.attend(KEY);
   }

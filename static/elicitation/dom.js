@@ -29,7 +29,7 @@ export function announce(message) {
 }
 
 /**
- * Call `action` for Enter in a field within `root`. A key that is held down counts once.
+ * Call `action` for Enter in a field within `root`.
  * @param {HTMLElement} root
  * @param {() => void} action
  */
@@ -38,6 +38,6 @@ export function onEnter(root, action) {
     if (event.key !== "Enter" || event.defaultPrevented || event.isComposing) return;
     if (!event.target.matches("input")) return;
     event.preventDefault();
-    if (!event.repeat) action();
+    action();
   });
 }

@@ -1,17 +1,17 @@
 /** A method's stage: one practice item, then every row. */
 
 import { pageData } from "../js/page.js";
+import { tabStore } from "../js/storage.js";
 import { mountCopy } from "../methods/contract.js";
 import { byId, onEnter } from "./dom.js";
 import { showOneRow } from "./one_row.js";
 import { Sheet } from "./sheet.js";
-import { Shelf } from "./shelf.js";
 import { showWholeTable } from "./whole_table.js";
 
 const task = pageData("task");
 const method = await import(task.script);
 const sheet = new Sheet(task, method);
-const practised = new Shelf("sessionStorage", `${task.save_url} ${task.stage} practised`);
+const practised = tabStore(`${task.save_url} ${task.stage} practised `);
 
 function practise() {
   let answered = false;
@@ -34,12 +34,12 @@ function practise() {
 }
 
 function begin() {
-  practised.put("done", true);
+  practised.set("done", true);
   byId("practice").hidden = true;
   byId("rows").hidden = false;
   byId("overview").open = matchMedia("(min-width: 60rem)").matches;
   (task.whole_table ? showWholeTable : showOneRow)(sheet);
 }
 
-if (practised.entries().length || sheet.unanswered.length < sheet.situations.length) begin();
+if (practised.get("done") || sheet.unanswered.length < sheet.situations.length) begin();
 else practise();

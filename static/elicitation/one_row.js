@@ -63,7 +63,6 @@ export function showOneRow(sheet) {
   byId("back").addEventListener("click", () => turnTo(situations[current.index - 1]));
   byId("review").addEventListener("click", () => turnTo(situations.at(-1)));
   sheet.onChoose = turnTo;
-  session.onHide = () => widget?.settle();
   session.onReplaced = (key) => key === current?.key && show(current);
   byId("leave").addEventListener("submit", (event) => {
     event.preventDefault();

@@ -40,9 +40,6 @@ export function showWholeTable(sheet) {
   }
 
   sheet.onChoose = turnTo;
-  session.onHide = () => {
-    for (const widget of widgets) widget.settle();
-  };
   session.onReplaced = (key) => {
     const situation = sheet.withKey(key);
     widgets[situation.index] = sheet.mount(situation, holders[situation.index]);

@@ -1,10 +1,11 @@
 /** What the graphical methods share: a real slider, two step buttons and a lock for each state. */
 
+import { withDecimalMark } from "../js/numbers.js";
 import { t } from "../js/page.js";
 import { Shares, STEPS } from "./shares.js";
 
 /** @param {number} value */
-const asDecimal = (value) => (value / STEPS).toFixed(2);
+const asDecimal = (value) => withDecimalMark((value / STEPS).toFixed(2));
 
 /** A `Widget`, over the markup of the `legend` macro. A method adds a picture, and the dragging of it. */
 export class Sliders {

@@ -1,9 +1,9 @@
 /** The buttons that make a move, and their keys. */
 
-import { recall, remember } from "./memory.js";
+import { preferences } from "./memory.js";
 
 export class Choices {
-  #buttons = [...document.querySelectorAll("#choices button")];
+  #buttons = [...document.getElementById("choices").querySelectorAll("button")];
   #isOpen = false;
 
   /** @param {(choice: number) => void} choose */
@@ -13,11 +13,10 @@ export class Choices {
     }
     // WCAG 2.1.4: someone who dictates must be able to turn single-letter keys off.
     const keys = /** @type {HTMLInputElement} */ (document.getElementById("use-keys"));
-    keys.checked = recall("keys") ?? true;
-    keys.addEventListener("change", () => remember("keys", keys.checked));
+    keys.checked = preferences.get("keys") ?? true;
+    keys.addEventListener("change", () => preferences.set("keys", keys.checked));
     document.addEventListener("keydown", (event) => {
-      if (event.repeat && event.key === "Enter") event.preventDefault();
-      else if (keys.checked && isDeliberate(event)) this.#buttonFor(event)?.click();
+      if (keys.checked && isDeliberate(event)) this.#buttonFor(event)?.click();
     });
   }
 
@@ -30,7 +29,11 @@ export class Choices {
     this.#set(false, chosen);
   }
 
-  /** `aria-disabled`, since a button that is `disabled` loses the focus. */
+  /**
+   * `aria-disabled`, since a button that is `disabled` loses the focus.
+   * @param {boolean} isOpen
+   * @param {number | null} chosen
+   */
   #set(isOpen, chosen) {
     this.#isOpen = isOpen;
     for (const [choice, button] of this.#buttons.entries()) {

@@ -1,23 +1,9 @@
-/** What the browser remembers between page loads. The game works without it, as where storage is blocked. */
+/** What the browser remembers of the game between page loads. None of it is data. */
 
-/** @param {string} key */
-export function recall(key) {
-  try {
-    return JSON.parse(localStorage.getItem(`elicitlab:${key}`));
-  } catch {
-    return null;
-  }
-}
+import { localStore } from "../js/storage.js";
 
-/**
- * @param {string} key
- * @param {number | boolean | null} value Null forgets.
- */
-export function remember(key, value) {
-  try {
-    if (value === null) localStorage.removeItem(`elicitlab:${key}`);
-    else localStorage.setItem(`elicitlab:${key}`, JSON.stringify(value));
-  } catch {
-    // Nothing that is kept here is data.
-  }
-}
+/** @type {import("../js/storage.js").Store<boolean>} Whether the sound is muted, and the keys are used. */
+export const preferences = localStore("game preference ");
+
+/** @type {import("../js/storage.js").Store<number>} The last step whose outcome was seen, by participant. */
+export const seenSteps = localStore("game step ");

@@ -1,5 +1,7 @@
 /** What the game tells the player, beside the game itself. */
 
+import { newScreen } from "../js/gestures.js";
+
 const FLASH_MS = 2500;
 const notice = document.getElementById("notice");
 let timer = 0;
@@ -37,4 +39,6 @@ export function conclude(name) {
   const panel = document.getElementById(name);
   panel.hidden = false;
   panel.querySelector("h2").focus();
+  scrollTo(0, 0);
+  newScreen();
 }

@@ -1,6 +1,6 @@
 /** Synthesised sounds. Each has a visible counterpart, so nothing is lost where sound is blocked or muted. */
 
-import { recall, remember } from "./memory.js";
+import { preferences } from "./memory.js";
 
 /** Notes as [start in seconds, length in seconds, first hertz, last hertz, loudness]. */
 const TUNES = {
@@ -16,14 +16,14 @@ const TUNES = {
 export class Sound {
   /** @type {AudioContext | undefined} */
   #context;
-  #muted = recall("muted") ?? false;
+  #muted = preferences.get("muted") ?? false;
 
   /** @param {HTMLElement} button Switches the sound on and off. */
   constructor(button) {
     const show = () => button.setAttribute("aria-pressed", String(!this.#muted));
     button.addEventListener("click", () => {
       this.#muted = !this.#muted;
-      remember("muted", this.#muted);
+      preferences.set("muted", this.#muted);
       show();
       this.wake();
     });

@@ -5,7 +5,7 @@ import { Choices } from "./choices.js";
 import { Clock } from "./clock.js";
 import { Connection } from "./connection.js";
 import { pop } from "./effects.js";
-import { recall, remember } from "./memory.js";
+import { seenSteps } from "./memory.js";
 import { announce, conclude, notify } from "./notices.js";
 import { Sound } from "./sound.js";
 
@@ -51,7 +51,7 @@ class Turns {
     this.#game = game;
     this.#scene = scene;
     this.#clock = new Clock(game);
-    this.#seenStep = recall(game.path) ?? 0;
+    this.#seenStep = seenSteps.get(game.path) ?? 0;
     this.#connection = new Connection(game.path, {
       message: (message) => this.#receive(message),
       lost: (cause) => this.#lose(cause),
@@ -106,13 +106,13 @@ class Turns {
     announce(last.success ? `${words} ${t("Your score is {score}.", { score })}` : words);
     await pause(Math.max(this.#game.lockout_ms, shortestMs) + lingerMs);
     this.#seenStep = last.step;
-    remember(this.#game.path, last.step);
+    seenSteps.set(this.#game.path, last.step);
   }
 
   /** @param {Situation | null} next */
   #offer(next) {
     if (!next) {
-      remember(this.#game.path, null);
+      seenSteps.remove(this.#game.path);
       this.#sound.play("fanfare");
       return this.#end("finished");
     }
