@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from app.core.errors import NotFoundError
-from app.core.scoring.observations import SIMULATED_PREFIX, Drawing, Observations, Subject, Table
+from app.core.scoring.observations import Drawing, Observations, Subject, Table
 from app.db.tables.experiments import answers, moves, structure_answers, subjects
 from app.db.tables.participants import participants
 from app.db.tables.studies import designs
@@ -75,24 +75,27 @@ def load_observations(db: Connection, group: Group) -> Observations:
         tables=tuple(Table.of(experiment.network, name) for name in experiment.tables),
         methods=experiment.settings.methods,
         subjects=tuple(found),
-        simulated=group.cohort == "simulated" or any(each.id.startswith(SIMULATED_PREFIX) for each in found),
+        simulated=group.cohort == "simulated",
         rules=experiment.rules,
         structure_ways=experiment.settings.structure,
+        labels=experiment.network.display_names,
     )
 
 
 def _subjects(db: Connection, experiment: Experiment, people: dict[int, Row[Any]]) -> Iterator[Subject]:
     network = experiment.network
     logs = _logs(db, list(people))
-    given, ms = _answers(db, experiment, list(people))
+    answered = _answers(db, experiment, list(people))
     drawings = _drawings(db, list(people))
     for person_id, person in people.items():
         records = np.frombuffer(logs.get(person_id, b""), dtype=np.uint8).reshape(-1, len(network.variables))
+        methods = answered[person_id]
         yield Subject(
             id=person.pseudonym,
             counts={name: network.counts(name, records) for name in experiment.tables},
-            answers=given[person_id],
-            seconds={method: ms[person_id, method] / 1000 for method in given[person_id]},
+            answers={method: given.tables for method, given in methods.items()},
+            seconds={method: given.ms / 1000 for method, given in methods.items()},
+            versions={method: given.versions for method, given in methods.items()},
             order=person.method_order or (),
             excluded=person.excluded_reason,
             truth=experiment.truth(person.network),
@@ -115,25 +118,30 @@ def _logs(db: Connection, ids: list[int]) -> dict[int, bytes]:
     return {person: bytes.fromhex(log) for person, log in db.execute(query.group_by(moves.c.participant_id))}
 
 
-_Tables = dict[str, dict[str, NDArray[np.float64]]]
+@dataclass
+class _MethodAnswers:
+    """What one subject gave with one method."""
+
+    tables: dict[str, NDArray[np.float64]]
+    ms: int = 0
+    versions: set[int] = field(default_factory=set)
 
 
-def _answers(
-    db: Connection, experiment: Experiment, ids: list[int]
-) -> tuple[dict[int, _Tables], dict[tuple[int, str], int]]:
-    """Each subject's tables by method and variable, and their milliseconds by method."""
-    given: dict[int, _Tables] = defaultdict(dict)
-    spent: dict[tuple[int, str], int] = defaultdict(int)
+def _answers(db: Connection, experiment: Experiment, ids: list[int]) -> dict[int, dict[str, _MethodAnswers]]:
+    """By participant id and method."""
+    found: dict[int, dict[str, _MethodAnswers]] = defaultdict(dict)
     shapes = {name: experiment.network[name].table.shape for name in experiment.tables}
-    wanted = answers.c["participant_id", "method", "variable", "row", "probabilities", "ms"]
-    for person, method, variable, row, probabilities, ms in db.execute(
+    wanted = answers.c["participant_id", "method", "variable", "row", "probabilities", "ms", "method_version"]
+    for person, method, variable, row, probabilities, ms, version in db.execute(
         select(*wanted).where(answers.c.participant_id.in_(ids))
     ).all():
-        if method not in given[person]:
-            given[person][method] = {name: np.full(shape, np.nan) for name, shape in shapes.items()}
-        given[person][method][variable][row] = probabilities
-        spent[person, method] += ms
-    return given, spent
+        if (given := found[person].get(method)) is None:
+            blank = {name: np.full(shape, np.nan) for name, shape in shapes.items()}
+            given = found[person][method] = _MethodAnswers(blank)
+        given.tables[variable][row] = probabilities
+        given.ms += ms
+        given.versions.add(version)
+    return found
 
 
 def _drawings(db: Connection, ids: list[int]) -> dict[int, dict[str, Drawing]]:

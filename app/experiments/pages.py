@@ -7,12 +7,15 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request
 from pydantic_core import from_json
+from sqlalchemy import select
 from starlette.responses import Response
 
 from app.accounts.callers import SignedIn
 from app.core.errors import InputError
 from app.core.text import validated
-from app.experiments.access import ViewedExperiment
+from app.db.tables.participants import participants
+from app.experiments.access import EditedExperiment, ViewedExperiment
+from app.experiments.cautions import earlier_design
 from app.experiments.experiment import experiment_of
 from app.experiments.planning import coverage_of
 from app.experiments.power import PowerQuery, planned_power
@@ -22,14 +25,17 @@ from app.jobs.service import UNFINISHED, Job, recent_jobs
 from app.participants.management import manage_context
 from app.participants.service import get_participant
 from app.reports.experiment.catalogue import FIGURES
+from app.reports.experiment.further import power_sentence
 from app.reports.experiment.report import Report
 from app.reports.experiment.results_report import results_report
 from app.reports.experiment.structure_report import structure_report, structure_view
 from app.studies.access import visible_studies
 from app.studies.model import Cohort, Study
 from app.studies.pages import cohort_context, study_page
-from app.studies.service import cohort_design, current_design, get_design
-from app.web.forms import errors_of
+from app.studies.people import headcount, statuses
+from app.studies.service import cohort_design, current_design, get_design, is_frozen, revise_design
+from app.web.forms import Posted, errors_of, text_of
+from app.web.pages import redirect
 from app.web.runtime import App, Runtime
 
 router = APIRouter(prefix="/experiments/{study_id}", include_in_schema=False)
@@ -47,17 +53,19 @@ def results_page(
         jobs = [
             job for job in recent_jobs(db, study.id) if job.state in UNFINISHED and job.kind != STRUCTURE_JOB
         ]
+        context["people"] = headcount(db, study.id, shown)
     context |= {"withheld": withheld, "simulations": jobs if shown == "simulated" else []}
     if context["cohort_sizes"][shown] and not (withheld or context["simulations"]):
         context["view"] = _report_of(results_report, results_json(app, study, shown))
         if settings.structure:
             context |= _structure_context(app, study, shown, retry)
+        reports = [context[name] for name in ("view", "structure") if name in context]
+        context["statuses"] = _statuses_in(app, study, reports)
     return study_page(
         request,
         study,
         "experiments/results.html",
         figure_url=lambda name, kind: f"/api/v1/experiments/{study.id}/figures/{name}.{kind}?cohort={shown}",
-        subject_url=lambda pseudonym: f"/experiments/{study.id}/subjects/{pseudonym}",
         **context,
     )
 
@@ -66,6 +74,17 @@ def results_page(
 def _report_of(build: Callable[[Any], Report], results: str) -> Report:
     """With thousands of subjects, reading the results takes most of the page's time."""
     return build(from_json(results))
+
+
+def _statuses_in(app: Runtime, study: Study, reports: list[Report]) -> dict[str, str]:
+    """The status of each subject whom the reports list. It changes with the clock, so results do not hold it."""
+    named = participants.c.pseudonym.in_({subject for report in reports for subject in report.subjects})
+    with app.database.read() as db:
+        found = statuses(db, study.id, named)
+        names = db.execute(
+            select(participants.c.id, participants.c.pseudonym).where(participants.c.id.in_(found))
+        )
+        return {pseudonym: found[person_id].label for person_id, pseudonym in names}
 
 
 def _structure_context(app: Runtime, study: Study, cohort: Cohort, retry: bool) -> dict[str, Any]:
@@ -79,11 +98,12 @@ def _structure_context(app: Runtime, study: Study, cohort: Cohort, retry: bool) 
 def subject_page(request: Request, app: App, study: ViewedExperiment, pseudonym: str) -> Response:
     with app.database.read() as db:
         participant = get_participant(db, study.id, pseudonym)
-        settings = experiment_of(get_design(db, participant.design_id)).settings
+        design = get_design(db, participant.design_id)
+        experiment, cautions = experiment_of(design), earlier_design(db, design)
         withheld = is_withheld(db, study, participant.cohort)
         view = subject_view(db, participant) if participant.consented_at and not withheld else None
         manage = manage_context(db, study, participant)
-    structure = app.workers.run(structure_of, participant) if view and settings.structure else None
+    structure = app.workers.run(structure_of, participant) if view and experiment.settings.structure else None
     return study_page(
         request,
         study,
@@ -91,19 +111,28 @@ def subject_page(request: Request, app: App, study: ViewedExperiment, pseudonym:
         participant=participant,
         withheld=withheld,
         view=view,
-        structure=structure and structure_view(structure.model_dump()),
+        structure=structure and structure_view(structure.model_dump(), experiment.network.display_names),
+        network=experiment.network,
+        cautions=cautions,
         **manage,
     )
 
 
 @router.get("/planning")
 def planning_page(request: Request, app: App, caller: SignedIn, study: ViewedExperiment) -> Response:
-    typed = {name: value for name in PowerQuery.model_fields if (value := request.query_params.get(name))}
     with app.database.read() as db:
-        experiment = experiment_of(current_design(db, study.id))
+        experiment, frozen = experiment_of(current_design(db, study.id)), is_frozen(db, study.id)
         pilots = {each.id: each.name for each in visible_studies(db, caller) if each.kind == study.kind}
+    settings = experiment.settings
+    planned = {"subjects": settings.planned_subjects, "effect": settings.planned_effect}
+    typed = {
+        name: value
+        for name in PowerQuery.model_fields
+        if (value := request.query_params.get(name) or planned.get(name))
+    }
     try:
-        outcome: dict[str, Any] = {"power": planned_power(app, caller, study, validated(PowerQuery, typed))}
+        power = planned_power(app, caller, study, validated(PowerQuery, typed))
+        outcome: dict[str, Any] = {"power": power, "power_sentence": power_sentence(power)}
     except InputError as error:
         outcome = {"errors": errors_of(error)}
     return study_page(
@@ -112,8 +141,19 @@ def planning_page(request: Request, app: App, caller: SignedIn, study: ViewedExp
         "experiments/planning.html",
         values=PowerQuery().model_dump() | typed,
         pilots={"": "None: use the effect above"} | {str(key): name for key, name in pilots.items()},
+        experiment=experiment,
+        frozen=frozen,
         coverage=coverage_of(experiment),
         figure_info=FIGURES["power"],
         figure_url=lambda name, kind: f"/api/v1/experiments/{study.id}/power.{kind}?{urlencode(typed)}",
         **outcome,
     )
+
+
+@router.post("/planning")
+def save_planned_size(app: App, caller: SignedIn, study: EditedExperiment, form: Posted) -> Response:
+    """Put a number of subjects and an effect size into the design, and so into the analysis plan."""
+    planned = {name: text_of(form, name).strip() or None for name in ("planned_subjects", "planned_effect")}
+    with app.database.write() as tx:
+        revise_design(tx, caller, study.id, settings=planned)
+    return redirect(f"/experiments/{study.id}/planning#pre-register")

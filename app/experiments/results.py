@@ -9,6 +9,7 @@ from app.core.progress import Progress
 from app.db.engine import Database
 from app.db.tables.experiments import structure_answers
 from app.db.tables.participants import participants
+from app.experiments.cautions import study_cautions
 from app.experiments.experiment import experiment_of
 from app.experiments.observations import Group, load_observations
 from app.jobs.service import Job
@@ -45,7 +46,9 @@ def _compute_results(database: Database, study_id: int, cohort: Cohort) -> str:
         revision = get_study(db, study_id).revision
         group = Group.of_cohort(db, study_id, cohort)
         observations = load_observations(db, group)
-    payload = analyse(observations, group.experiment.settings.plan).model_dump_json()
+        cautions = study_cautions(db, group.design, cohort)
+    results = analyse(observations, group.experiment.settings.plan)
+    payload = results.model_copy(update={"cautions": [*cautions, *results.cautions]}).model_dump_json()
     store_result(database, study_id, cohort, revision, payload)
     return payload
 

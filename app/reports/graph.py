@@ -5,31 +5,38 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import copysign
 from typing import Literal
-from unicodedata import east_asian_width
 
 from app.core.bayesnet.rules import Arc
-from app.reports.graph_layout import LAYER_STEP, NODE_HEIGHT, Layout, layered, ring
+from app.reports.graph_layout import NODE_HEIGHT, Layout, layered, ring
+from app.reports.labels import columns, shortened_labels, wrapped
 
 Status = Literal["plain", "right", "missing", "extra", "reversed"]
 _Curve = tuple[complex, complex, complex, complex]  # a cubic Bézier curve; x + yj keeps its arithmetic short
 
-_LONGEST_LABEL = 28
+_LONGEST_LABEL, _LINE_COLUMNS = 60, 18
+_LINE_HEIGHT = 17
 _BENDS = (0, 30, -30, 55, -55, 80, -80, 110, -110, 150, -150)
 _HEAD_LENGTH, _HEAD_WIDTH = 10, 4.5
 
 
 @dataclass(frozen=True)
 class NodeShape:
-    """`x` and `y` are the centre. `text` is the label, cut short if it is very long."""
+    """`x` and `y` are the centre. `lines` hold the label, cut short if it is very long."""
 
     name: str
     label: str
-    text: str
+    lines: list[str]
     x: float
     y: float
     width: float
     height: float
     highlighted: bool
+
+    @property
+    def baselines(self) -> list[float]:
+        """The y of each line of text."""
+        first = self.y + 5 - _LINE_HEIGHT * (len(self.lines) - 1) / 2
+        return [first + _LINE_HEIGHT * line for line in range(len(self.lines))]
 
     def holds(self, point: complex, clearance: float) -> bool:
         across, down = abs(point.real - self.x), abs(point.imag - self.y)
@@ -67,13 +74,18 @@ def graph_picture(
 ) -> GraphPicture:
     """`layout` may be another picture's, to keep its places. With `against`, each arc gets a status."""
     shown = {name: (labels or {}).get(name, name) for name in names}
-    texts = {name: _shortened(label) for name, label in shown.items()}
-    widths = {name: _width(text) for name, text in texts.items()}
+    texts = shortened_labels(list(shown.values()), _LONGEST_LABEL)
+    lines = {name: wrapped(text, _LINE_COLUMNS) for name, text in zip(shown, texts, strict=True)}
+    widths = {name: max(map(_width, label)) for name, label in lines.items()}
+    heights = {name: NODE_HEIGHT + _LINE_HEIGHT * (len(label) - 1) for name, label in lines.items()}
     statuses = _statuses({(a, b) for a, b in arcs}, None if against is None else {(a, b) for a, b in against})
     if not isinstance(layout, Layout):
-        layout = ring(widths) if layout == "ring" else layered(widths, {(a, b) for a, b in arcs})
+        tallest = max(heights.values(), default=NODE_HEIGHT)
+        layout = (
+            ring(widths, tallest) if layout == "ring" else layered(widths, tallest, {(a, b) for a, b in arcs})
+        )
     nodes = {
-        name: NodeShape(name, shown[name], texts[name], x, y, widths[name], NODE_HEIGHT, name in highlight)
+        name: NodeShape(name, shown[name], lines[name], x, y, widths[name], heights[name], name in highlight)
         for name in names
         for x, y in [layout.centres[name]]
     }
@@ -90,20 +102,16 @@ def _statuses(arcs: set[Arc], against: set[Arc] | None) -> dict[Arc, Status]:
     return statuses
 
 
-def _shortened(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
-
-
 def _width(text: str) -> float:
     """A generous guess at 14 px, as the server cannot know the reader's font."""
-    return 22 + sum(14 if east_asian_width(c) in "WF" else 10 if c.isupper() else 7.6 for c in text)
+    return 22 + sum(14 if columns(c) == 2 else 10 if c.isupper() else 7.6 for c in text)
 
 
 def _arc_shape(arc: Arc, status: Status, nodes: Mapping[str, NodeShape], layout: Layout) -> ArcShape:
     parent, child = nodes[arc[0]], nodes[arc[1]]
     start, end = complex(parent.x, parent.y), complex(child.x, child.y)
     if route := layout.routes.get(arc) or layout.routes.get(arc[::-1], [])[::-1]:
-        points = _trace(_through([start, *(complex(*point) for point in route), end]))
+        points = _trace(_through([start, *(complex(*point) for point in route), end], layout.step))
     else:
         points = _clearest(start, end, [node for name, node in nodes.items() if name not in arc], layout)
     points = _outside(_outside(points, child, 2)[::-1], parent, 0)[::-1]
@@ -115,11 +123,11 @@ def _arc_shape(arc: Arc, status: Status, nodes: Mapping[str, NodeShape], layout:
     return ArcShape(parent, child, status, _path([*shaft, base]), head, middle.real, middle.imag)
 
 
-def _through(stops: list[complex]) -> list[_Curve]:
+def _through(stops: list[complex], step: float) -> list[_Curve]:
     """Curves that pass upright through each layer on the way, so as to stay clear of its nodes."""
     curves = []
     for a, b in pairwise(stops):
-        upright = 0.5j * (LAYER_STEP if b.imag > a.imag else -LAYER_STEP)
+        upright = 0.5j * (step if b.imag > a.imag else -step)
         leaves = a + (b - a) / 4 if a == stops[0] else a + upright
         arrives = b - (b - a) / 4 if b == stops[-1] else b - upright
         curves.append((a, leaves, arrives, b))
@@ -132,7 +140,7 @@ def _clearest(start: complex, end: complex, others: list[NodeShape], layout: Lay
     sideways = span * 1j / abs(span)
     pulls = [(span / 4 + sideways * bend, span / 4 - sideways * bend) for bend in _BENDS]
     if span.imag:  # next best to a straight line is one that crosses in the gap between two layers
-        upright = 1j * copysign(LAYER_STEP * 0.9, span.imag)
+        upright = 1j * copysign(layout.step * 0.9, span.imag)
         pulls.insert(1, (upright, upright))
     tried = []
     for leaving, arriving in pulls:
@@ -148,9 +156,12 @@ def _clearest(start: complex, end: complex, others: list[NodeShape], layout: Lay
 def _blocked(points: list[complex], nodes: list[NodeShape]) -> int:
     """How many points lie on a node. Only the nodes near their bounding box are looked at."""
     across, down = [point.real for point in points], [point.imag for point in points]
-    left, right, top, bottom = min(across), max(across), min(down) - NODE_HEIGHT, max(down) + NODE_HEIGHT
+    left, right, top, bottom = min(across), max(across), min(down), max(down)
     near = [
-        node for node in nodes if top < node.y < bottom and left - node.width < node.x < right + node.width
+        node
+        for node in nodes
+        if top - node.height < node.y < bottom + node.height
+        and left - node.width < node.x < right + node.width
     ]
     return sum(node.holds(point, 6) for node in near for point in points)
 

@@ -14,23 +14,27 @@ from app.core.bayesnet.rules import Arc
 Point = tuple[float, float]
 _Slot = str | tuple[Arc, int]  # a node, or the place where a long arc passes through a layer
 
-NODE_HEIGHT = 34
-LAYER_STEP = 88
-_GAP, _MARGIN, _SWEEPS = 18, 24, 12
+NODE_HEIGHT = 34  # with one line of text
+_BETWEEN_LAYERS = 54
+_GAP, _MARGIN, _SWEEPS = 18, 16, 12
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`centres` of the nodes, and the `routes` of long arcs through the layers between their ends."""
+    """`centres` of the nodes, and the `routes` of long arcs through the layers between their ends.
+
+    `step` is the distance from the middle of one layer to that of the next.
+    """
 
     width: float
     height: float
+    step: float
     centres: dict[str, Point]
     routes: dict[Arc, list[Point]] = field(default_factory=dict)
 
 
-def layered(widths: Mapping[str, float], arcs: Collection[Arc]) -> Layout:
-    """Lay out an acyclic graph whose nodes have the given widths."""
+def layered(widths: Mapping[str, float], height: float, arcs: Collection[Arc]) -> Layout:
+    """Lay out an acyclic graph whose nodes have the given widths, and at most the given height."""
     depth = _depths(list(widths), arcs)
     layers: list[list[_Slot]] = [[] for _ in range(max(depth.values(), default=0) + 1)]
     for name in widths:
@@ -53,25 +57,26 @@ def layered(widths: Mapping[str, float], arcs: Collection[Arc]) -> Layout:
     x = _aligned(layers, width_of, {slot: above[slot] + below[slot] for slot in width_of})
     left = min((x[slot] - width / 2 for slot, width in width_of.items()), default=0) - _MARGIN
     right = max((x[slot] + width / 2 for slot, width in width_of.items()), default=0) + _MARGIN
-    top = _MARGIN + NODE_HEIGHT / 2
-    at = {slot: (x[slot] - left, top + i * LAYER_STEP) for i, layer in enumerate(layers) for slot in layer}
+    top, step = _MARGIN + height / 2, height + _BETWEEN_LAYERS
+    at = {slot: (x[slot] - left, top + i * step) for i, layer in enumerate(layers) for slot in layer}
     return Layout(
         width=right - left,
-        height=2 * top + (len(layers) - 1) * LAYER_STEP,
+        height=2 * top + (len(layers) - 1) * step,
+        step=step,
         centres={name: at[name] for name in widths},
         routes={arc: [at[slot] for slot in slots] for arc, slots in passes.items() if slots},
     )
 
 
-def ring(widths: Mapping[str, float]) -> Layout:
+def ring(widths: Mapping[str, float], height: float) -> Layout:
     """Nodes on an ellipse, in the order given. Unlike layers, this gives nothing away about the arcs."""
     count, widest = len(widths), max(widths.values(), default=0)
     chord = 2 * sin(pi / max(count, 3))
-    across, down = max((widest + _GAP) / chord, 110), max(3 * NODE_HEIGHT / chord, 110)
-    middle = (across + widest / 2 + _GAP, down + NODE_HEIGHT / 2 + _GAP)
+    across, down = max((widest + _GAP) / chord, 110), max(3 * height / chord, 110)
+    middle = (across + widest / 2 + _GAP, down + height / 2 + _GAP)
     angles = {name: 2 * pi * place / count for place, name in enumerate(widths)}
     centres = {name: (middle[0] + across * sin(a), middle[1] - down * cos(a)) for name, a in angles.items()}
-    return Layout(2 * middle[0], 2 * middle[1], centres)
+    return Layout(2 * middle[0], 2 * middle[1], height + _BETWEEN_LAYERS, centres)
 
 
 def _depths(nodes: list[str], arcs: Collection[Arc]) -> dict[str, int]:

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
-from os.path import commonprefix
 from unicodedata import east_asian_width
 
 _ELLIPSIS = "…"
@@ -27,7 +26,7 @@ def shortened_labels(labels: Sequence[str], width: int) -> list[str]:
     for group in _clashes(short):
         for label in group:
             others = [whole[other] for other in group if other != label]
-            shared = max(len(commonprefix([whole[label], other])) for other in others)
+            shared = max(_shared_length(whole[label], other) for other in others)
             short[label] = _cut_around(whole[label], shared, width)
     while clashing := [label for group in _clashes(short) for label in group if short[label] != label]:
         short |= {label: label for label in clashing}
@@ -53,6 +52,11 @@ def _clashes(short: dict[str, str]) -> list[list[str]]:
     for label, text in short.items():
         groups[text].append(label)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def _shared_length(a: str, b: str) -> int:
+    """How many characters two texts have in common at their beginning."""
+    return next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 
 def _head(text: str, width: int) -> str:

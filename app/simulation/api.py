@@ -8,11 +8,11 @@ from sqlalchemy import Connection
 from starlette.responses import Response
 
 from app.accounts.callers import Caller, SignedIn
-from app.core.scoring.respondent import MAX_NOISE
+from app.core.scoring.respondent import DEFAULT_NOISE, MAX_NOISE
 from app.core.text import FieldError, Strict
 from app.experiments.settings import MAX_SEED
 from app.jobs.service import Job, enqueue
-from app.simulation.player import DEFAULT_ALPHA, DEFAULT_NOISE
+from app.simulation.player import DEFAULT_ALPHA
 from app.studies.access import Edited
 from app.studies.kinds import KINDS
 from app.studies.model import Study

@@ -18,10 +18,10 @@ from websockets.exceptions import WebSocketException
 
 from app.core.errors import InputError
 from app.core.game import cat_mouse
-from app.core.scoring.respondent import simulated_answers
+from app.core.scoring.respondent import DEFAULT_NOISE, simulated_answers
 from app.experiments.comprehension import right_answers
 from app.simulation.page_reader import Form, Page
-from app.simulation.player import DEFAULT_ALPHA, DEFAULT_NOISE, Player
+from app.simulation.player import DEFAULT_ALPHA, Player
 
 _RETRY_SECONDS = 0.5
 _REPLY_SECONDS = 60

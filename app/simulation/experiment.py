@@ -11,7 +11,7 @@ from sqlalchemy import Connection, insert, select, update
 from app.core.bayesnet.rules import Arc
 from app.core.progress import Progress
 from app.core.scoring.observations import SIMULATED_PREFIX
-from app.core.scoring.respondent import MAX_NOISE, simulated_answers
+from app.core.scoring.respondent import DEFAULT_NOISE, MAX_NOISE, simulated_answers
 from app.db.engine import Database
 from app.db.move_writer import Move
 from app.db.tables.base import now
@@ -27,7 +27,7 @@ from app.methods.registry import METHODS
 from app.participants.procedure import DONE
 from app.participants.service import add_participant
 from app.simulation.api import Simulation
-from app.simulation.player import DEFAULT_NOISE, Player
+from app.simulation.player import Player
 from app.studies.model import Design
 from app.studies.service import get_design, touch
 

@@ -36,9 +36,16 @@ def test_editing_a_draft_never_rescores_old_data(lab):
     study = simulated_study(lab, 3)
     before = fetch(lab, study, "results").json()
     lab.api.patch(f"/studies/{study['id']}", json={"settings": {"seed": 6}}).raise_for_status()
-    assert fetch(lab, study, "results").json() == before
+    outdated = fetch(lab, study, "results").json()
+    assert outdated | {"cautions": []} == before | {"cautions": []}
+    said = "earlier design, version 1, and are analysed by its settings. The current design, version 2, differs in seed"
+    assert said in outdated["cautions"][0]
+    page = f"/experiments/{study['id']}/results?cohort=simulated"
+    subject_page = f"/experiments/{study['id']}/subjects/{before['scores'][0]['subject']}"
+    assert all(said in lab.dashboard().get(path).text for path in (page, subject_page))
     simulate(lab, study, subjects=2)
     after = fetch(lab, study, "results").json()
+    assert after["cautions"] == before["cautions"]
     assert after["n"] == 2
     assert ["earlier version" in entry["reason"] for entry in after["left_out"]] == [True] * 3
 

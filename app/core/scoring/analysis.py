@@ -8,6 +8,7 @@ from app.core.progress import Progress, no_progress
 from app.core.scoring.anchor import fit_anchor
 from app.core.scoring.anchor_summary import fitted_alphas, summarise_anchor
 from app.core.scoring.calibration import calibrate
+from app.core.scoring.cautions import method_versions, sample_cautions
 from app.core.scoring.comparisons import NO_SUBJECTS, Measure, tabulate
 from app.core.scoring.headline import headline
 from app.core.scoring.individuals import best_methods
@@ -39,11 +40,15 @@ def analyse(observations: Observations, plan: Plan, progress: Progress = no_prog
     anchor = fit_anchor(sample.cells, sample.counts, sample.answers)
     progress(0.7)
     primary_tests = [test for test in main.tests if test.alpha == primary]
+    simulated = observations.simulated or any(subject.is_simulated for subject in sample.subjects)
+    versions = method_versions(sample)
     return Results(
-        headline=headline(main, all_equal, plan, sample.design, n, observations.simulated),
-        simulated=observations.simulated,
+        headline=headline(main, all_equal, plan, sample.design, n, simulated),
+        cautions=sample_cautions(sample, versions),
+        simulated=simulated,
         design=sample.design,
         methods=methods,
+        method_versions=versions,
         alphas=list(plan.alphas),
         primary_alpha=primary,
         n=n,
@@ -56,7 +61,7 @@ def analyse(observations: Observations, plan: Plan, progress: Progress = no_prog
         anchor=summarise_anchor(sample, anchor),
         yardsticks=yardsticks(sample, mse[primary], secondary),
         order=order_effects(sample, [mse[primary], seconds], plan.hypothesis),
-        power=observed_power(primary_tests, len(methods), sample.paired, observations.simulated),
+        power=observed_power(primary_tests, len(methods), sample.paired, simulated),
         individuals=best_methods(sample, primary, np.random.default_rng(BOOTSTRAP_SEED)),
         scores=_scores(sample, errors),
         measures=_measures(sample, secondary),

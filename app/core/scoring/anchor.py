@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from app.core.scoring.cells import Cells
 from app.core.scoring.learned import Floats, posterior_mean
 from app.core.scoring.observations import Subject, Table
+from app.core.scoring.results import FITTED_ALPHA_RANGE
 
-GRID = np.logspace(-4, 3, 57)
+GRID = np.logspace(*np.log10(FITTED_ALPHA_RANGE), 57)
 _REFINEMENTS = 24  # halvings of two grid steps, which leave a relative error under 1e-7
 _CELLS_AT_ONCE = 2**18
 

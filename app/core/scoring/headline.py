@@ -1,15 +1,15 @@
 """The finding, in a sentence. It rests on the two-sided, Holm-corrected tests at the primary alpha."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from app.core.scoring.plan import Plan
 from app.core.scoring.results import SIGNIFICANCE, Claim, Comparison, Design, Headline, Section, Summary
-from app.core.scoring.wording import counted, label_simulated, listed, number, p_equals
+from app.core.scoring.wording import counted, error_size, label_simulated, listed, p_equals
 
 _DESIGNS: dict[Design, str] = {
     "within": "",
-    "between": ", who each used one method",
-    "first_method": ", on the first method that each met",
+    "between": ", with one method each",
+    "first_method": ", on the first method met",
 }
 
 
@@ -20,26 +20,31 @@ def headline(
         return Headline(sentence=label_simulated("No subject has complete answers to score yet.", simulated))
     alpha, who = plan.primary_alpha, counted(n, "subject") + _DESIGNS[design]
     means = mean_ranking(main.summary, "mse", alpha)
-    tests = [test for test in main.tests if test.measure == "mse" and test.alpha == alpha]
-    errors = listed([f"{number(mean)} with {method}" for method, mean in means.items()])
+    tests = tests_of(main, "mse", alpha)
+    errors = listed([f"{error_size(mean)} with {method}" for method, mean in means.items()])
     size = f"mean squared error at α = {alpha:g} was {errors}."
     sentence, notes = (
         (verdict(tests, who, "method"), [f"The {size}"]) if tests else (f"Across {who}, the {size}", [])
     )
-    changes = [
-        f"at α = {other:g} it is {', '.join(ranking)}"
-        for other in plan.alphas
-        if (ranking := list(mean_ranking(main.summary, "mse", other))) != list(means)
-    ]
-    if changes:
-        sentence += f" The ranking changes with α: from the lowest error, {'; '.join(changes)}."
+    others = {other: tests_of(main, "mse", other) for other in plan.alphas if other != alpha}
+    reversal = reversals(tests, others)
     return Headline(
-        sentence=label_simulated(sentence, simulated),
+        sentence=label_simulated(" ".join([sentence, *reversal]), simulated),
         claims=claims(tests),
         ranking=list(means),
-        ranking_changes_with_alpha=bool(changes),
-        notes=[*notes, *_baseline_notes(baseline, alpha), *_time_notes(main)],
+        ranking_changes_with_alpha=bool(reversal),
+        notes=[
+            *notes,
+            *untested_notes(main, "mse", alpha),
+            *unconfirmed_notes(tests, others),
+            *_baseline_notes(baseline, alpha),
+            *_time_notes(main),
+        ],
     )
+
+
+def tests_of(section: Section, measure: str, alpha: float | None) -> list[Comparison]:
+    return [test for test in section.tests if (test.measure, test.alpha) == (measure, alpha)]
 
 
 def claims(tests: Sequence[Comparison]) -> list[Claim]:
@@ -71,6 +76,41 @@ def verdict(tests: Sequence[Comparison], who: str, kind: str) -> str:
     return f"Across {who}, no {kind} was clearly more accurate than another ({closest})."
 
 
+def reversals(tests: Sequence[Comparison], others: Mapping[float, Sequence[Comparison]]) -> list[str]:
+    """A sentence on the claims whose opposite is significant at another alpha, if there are any.
+
+    Means that merely swap places are no change of ranking, since neither order was established.
+    """
+    claimed, clauses = _pairs(tests), []
+    for alpha, family in others.items():
+        if opposite := [claim for claim in claims(family) if (claim.worse, claim.better) in claimed]:
+            clauses.append(f"at α = {alpha:g}, {_in_words(opposite, 'more accurate')}")
+    return [f"The ranking changes with α: {'; '.join(clauses)}."] if clauses else []
+
+
+def unconfirmed_notes(tests: Sequence[Comparison], others: Mapping[float, Sequence[Comparison]]) -> list[str]:
+    """A sentence for each other alpha at which a claimed pair does not differ clearly either way."""
+    notes = []
+    for alpha, family in others.items():
+        clear = [set(pair) for pair in _pairs(family)]
+        if leads := [f"{a} over {b}" for a, b in _pairs(tests) if {a, b} not in clear]:
+            notes.append(f"At α = {alpha:g} there was no clear lead of {listed(leads, 'or of')}.")
+    return notes
+
+
+def untested_notes(section: Section, measure: str, alpha: float) -> list[str]:
+    """Name what has too few subjects for a test, as a verdict on the others would seem to cover it."""
+    sizes = {s.method: s.n for s in section.summary if (s.measure, s.alpha) == (measure, alpha)}
+    few = [f"{method} ({counted(n, 'subject')})" for method, n in sizes.items() if n < 2]
+    if not few or len(few) == len(sizes):
+        return []
+    return [f"Too few subjects have completed {listed(few)} for a comparison."]
+
+
+def _pairs(tests: Sequence[Comparison]) -> list[tuple[str, str]]:
+    return [(claim.better, claim.worse) for claim in claims(tests)]
+
+
 def _in_words(found: Sequence[Claim], quality: str) -> str:
     beaten: dict[str, list[str]] = {}
     for claim in found:
@@ -81,16 +121,23 @@ def _in_words(found: Sequence[Claim], quality: str) -> str:
 
 
 def _baseline_notes(baseline: Section, alpha: float) -> list[str]:
-    tests = [test for test in baseline.tests if test.alpha == alpha and test.n]
-    winners = {claim.better for claim in claims(tests) if claim.better != tests[0].b}
-    others = [test.a for test in tests if test.a not in winners]
-    mean = next(s.mean for s in baseline.summary if s.alpha == alpha)
-    lead = f"Answering “all equal” everywhere would have scored {number(mean)}."
-    if all(test.p_holm is None for test in tests):
-        return [lead]
-    if others:
-        return [f"{lead} Subjects did not clearly beat that with {listed(others, 'or')}."]
-    return [f"{lead} Subjects clearly beat that with {listed([test.a for test in tests])}."]
+    by_outcome: dict[str, list[str]] = {}
+    for test in tests_of(baseline, "mse", alpha):
+        if test.difference is not None:
+            is_clear = test.p_holm is not None and test.p_holm < SIGNIFICANCE
+            by_outcome.setdefault(_baseline_outcome(test.difference, is_clear), []).append(test.a)
+    (mean,) = mean_ranking(baseline.summary, "mse", alpha).values()
+    outcomes = [outcome.format(listed(methods)) for outcome, methods in by_outcome.items()]
+    return [" ".join([f"Answering “all equal” everywhere would have scored {error_size(mean)}.", *outcomes])]
+
+
+def _baseline_outcome(difference: float, is_clear: bool) -> str:
+    """A sentence with a place for the methods. `difference` is their error less that of “all equal”."""
+    if is_clear:
+        return f"Subjects {'clearly beat' if difference < 0 else 'did clearly worse than'} that with {{}}."
+    if round(difference, 12) > 0:
+        return "Subjects did worse than that with {}, though the data cannot rule out chance."
+    return "Subjects did not clearly beat that with {}."
 
 
 def _time_notes(main: Section) -> list[str]:

@@ -1,6 +1,6 @@
 """What an experiment observed, in the form that scoring takes. The choices of analysis are in `plan`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -64,6 +64,12 @@ class Subject:
     structures: Mapping[str, Drawing] = field(default_factory=dict)
     """way of asking → what the subject gave"""
     structure_order: tuple[str, ...] = ()
+    versions: Mapping[str, Collection[int]] = field(default_factory=dict)
+    """method → the versions of its widget that took these answers, each once, where they are known"""
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.id.startswith(SIMULATED_PREFIX)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +80,10 @@ class Observations:
     methods: tuple[str, ...]
     subjects: tuple[Subject, ...]
     simulated: bool = False
-    """Set for simulated subjects and bots, so that the headline and every figure say so."""
+    """Labels every result as simulated. So does a subject in the comparison whose id says that they are."""
     rules: StructureRules | None = None
     """Needed for structure scoring. Its `action`, if any, also counts as uniform in the true network."""
     structure_ways: tuple[str, ...] = ()
     """The ways in which structure was asked for, such as `draw` and `pairs`."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """variable → what people call it, where that is not its name"""

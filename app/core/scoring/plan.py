@@ -1,5 +1,6 @@
 """The analysis plan: the choices that are made before anyone sees the data."""
 
+from collections.abc import Collection
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -41,3 +42,13 @@ class Plan(BaseModel):
         if len(set(self.hypothesis)) < len(self.hypothesis):
             raise ValueError("the hypothesis must name each method once")
         return self
+
+    def hypothesis_among(self, methods: Collection[str]) -> list[str]:
+        """The hypothesis for the methods that a study uses. It is empty if it ranks fewer than two of them."""
+        ranked = [method for method in self.hypothesis if method in methods]
+        return ranked if len(ranked) > 1 else []
+
+    def in_order(self, methods: Collection[str]) -> list[str]:
+        """The order of methods in every result, which also decides the direction of each pair's test."""
+        ranked = [method for method in self.hypothesis if method in methods]
+        return ranked + sorted(set(methods) - set(ranked))

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from app.core.errors import InputError
 from app.core.scoring.learned import Floats, learned_table
 
+DEFAULT_NOISE = 0.15
 MAX_NOISE = 0.45
 _STEPS = 100  # the widgets move in steps of 0.01
 

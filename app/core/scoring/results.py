@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 SIGNIFICANCE = 0.05
+FITTED_ALPHA_RANGE = (0.0001, 1000)
 
 Design = Literal["within", "between", "first_method"]
 
@@ -71,7 +72,10 @@ class Claim(Result):
 
 
 class Headline(Result):
-    """`claims` are the pairs that differ at the primary alpha; `ranking` runs from the lowest mean error."""
+    """`claims` are the pairs that differ at the primary alpha; `ranking` runs from the lowest mean error.
+
+    `ranking_changes_with_alpha` is set where the opposite of a claim is significant at another alpha.
+    """
 
     sentence: str
     claims: list[Claim] = []
@@ -83,6 +87,14 @@ class Headline(Result):
 class LeftOut(Result):
     subject: str
     reason: str
+
+
+class MethodVersion(Result):
+    """How many of the compared subjects answered with this version of a method's widget."""
+
+    method: str
+    version: int
+    subjects: int
 
 
 class Score(Result):
@@ -107,7 +119,7 @@ class Measures(Result):
 
 
 class FittedAlpha(Result):
-    """`at_limit` marks a fit at an end of the searched range, 0.0001 to 1000."""
+    """`at_limit` marks a fit at an end of the searched range, `FITTED_ALPHA_RANGE`."""
 
     subject: str
     method: str
@@ -251,12 +263,17 @@ class Power(Result):
 
 
 class Results(Result):
-    """Every list covers the `n` subjects who enter the comparison; the others are in `left_out`."""
+    """Every list covers the `n` subjects who enter the comparison; the others are in `left_out`.
+
+    `cautions` are what a reader must know about the data before trusting the headline.
+    """
 
     headline: Headline
+    cautions: list[str]
     simulated: bool
     design: Design
     methods: list[str]
+    method_versions: list[MethodVersion]
     alphas: list[float]
     primary_alpha: float
     n: int

@@ -79,8 +79,7 @@ class Sample:
 def select(observations: Observations, plan: Plan) -> Sample:
     """Keep the subjects who completed every method that the design asks of them."""
     cells = Cells(observations.tables)
-    methods = [method for method in plan.hypothesis if method in observations.methods]
-    methods += sorted(set(observations.methods) - set(methods))
+    methods = plan.in_order(observations.methods)
     everyone = by_id(observations.subjects)
     answers = cells.gather([s.answers.get(method, {}) for s in everyone for method in methods], np.nan)
     answers = answers.reshape(len(everyone), len(methods), cells.size)

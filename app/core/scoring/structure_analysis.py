@@ -10,7 +10,15 @@ from app.core.bayesnet.rules import Arc
 from app.core.errors import InputError
 from app.core.progress import Progress, no_progress
 from app.core.scoring.comparisons import NO_SUBJECTS, Measure, tabulate
-from app.core.scoring.headline import claims, mean_ranking, verdict
+from app.core.scoring.headline import (
+    claims,
+    mean_ranking,
+    reversals,
+    tests_of,
+    unconfirmed_notes,
+    untested_notes,
+    verdict,
+)
 from app.core.scoring.observations import Observations, Subject
 from app.core.scoring.plan import Plan
 from app.core.scoring.results import Headline, LeftOut, Section
@@ -49,10 +57,13 @@ def analyse_structure(
                 continue
         left_out.append(LeftOut(subject=subject.id, reason=reason))
     section = tabulate(_measures(tally.scores, ways, alphas), ways, paired)
+    absent = {entry.subject for entry in left_out}
+    simulated = observations.simulated or any(s.is_simulated for s in subjects if s.id not in absent)
     return StructureResults(
-        headline=_headline(section, tally, plan.primary_alpha, observations.simulated),
-        simulated=observations.simulated,
+        headline=_headline(section, tally, alphas, simulated),
+        simulated=simulated,
         variables=list(rules.variables),
+        labels={name: observations.labels.get(name, name) for name in rules.variables},
         ways=ways,
         alphas=alphas,
         n=tally.n,
@@ -124,24 +135,26 @@ def _measures(scores: Sequence[DrawingScore], ways: Sequence[str], alphas: Seque
     return [*by_alpha, measure("shd_true", None), measure("seconds", None)]
 
 
-def _headline(section: Section, tally: _Tally, alpha: float, simulated: bool) -> Headline:
+def _headline(section: Section, tally: _Tally, alphas: Sequence[float], simulated: bool) -> Headline:
     if not tally.n:
         return Headline(sentence=label_simulated("No subject has a structure to score yet.", simulated))
-    who = counted(tally.n, "subject")
+    who, alpha = counted(tally.n, "subject"), alphas[0]
     exact = sum(learned.shd_class_true == 0 for learned in tally.learned if learned.alpha == alpha)
     revealed = f"At α = {alpha:g}, the records of {exact:,} of {who} reveal the true equivalence class."
     means = mean_ranking(section.summary, "shd_class", alpha)
     if not means:
         return Headline(sentence=label_simulated(revealed, simulated))
-    tests = [test for test in section.tests if test.measure == "shd_class" and test.alpha == alpha]
+    tests = tests_of(section, "shd_class", alpha)
     distances = listed([f"{number(mean, 1)} arcs with {way}" for way, mean in means.items()])
     size = f"the structures given differed from those learned by an average of {distances}."
     sentence = verdict(tests, who, "way of asking") if tests else f"Across {who}, {size}"
-    changes = list(mean_ranking(section.summary, "shd_class", 1.0)) != list(means)
+    others = {other: tests_of(section, "shd_class", other) for other in alphas[1:]}
+    reversal = reversals(tests, others)
+    doubts = [*untested_notes(section, "shd_class", alpha), *unconfirmed_notes(tests, others)]
     return Headline(
-        sentence=label_simulated(sentence + (" The ranking changes at α = 1." if changes else ""), simulated),
+        sentence=label_simulated(" ".join([sentence, *reversal]), simulated),
         claims=claims(tests),
         ranking=list(means),
-        ranking_changes_with_alpha=changes,
-        notes=[f"As equivalence classes, {size}", revealed] if tests else [revealed],
+        ranking_changes_with_alpha=bool(reversal),
+        notes=[f"As equivalence classes, {size}", *doubts, revealed] if tests else [revealed],
     )

@@ -64,11 +64,15 @@ class ArcSummary(ArcPosterior):
 
 
 class StructureResults(Result):
-    """The headline rests on `shd_class` at the first of `alphas`, which is the study's."""
+    """The headline rests on `shd_class` at the first of `alphas`, which is the study's.
+
+    `labels` has what people call each of `variables`.
+    """
 
     headline: Headline
     simulated: bool
     variables: list[str]
+    labels: dict[str, str]
     ways: list[str]
     alphas: list[float]
     n: int

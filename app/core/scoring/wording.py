@@ -10,6 +10,16 @@ def number(value: float | None, digits: int = 4) -> str:
     return UNDEFINED if value is None else f"{value:z.{digits}f}"
 
 
+def error_size(value: float) -> str:
+    """A mean squared error in a sentence, with enough digits that a small one does not read as 0."""
+    return f"{value:.1e}" if 1e-12 < value < 0.00005 else number(value)
+
+
+def percent(share: float) -> str:
+    """A chance, which rounding never turns into a certainty."""
+    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
+
+
 def p_value(p: float | None) -> str:
     if p is None:
         return UNDEFINED

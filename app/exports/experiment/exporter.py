@@ -1,12 +1,13 @@
 """What an experiment offers for export."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from sqlalchemy import Connection
 
-from app.experiments.experiment import experiment_of
+from app.experiments.experiment import Experiment, experiment_of
+from app.experiments.networks import true_network
 from app.experiments.observations import Group
 from app.experiments.results import is_withheld
 from app.exports.contract import Export, Exporter
@@ -51,6 +52,26 @@ class ExperimentExporter(Exporter):
             own = {person.pseudonym: person.network for person in group.people}
             yield Source("networks.json", json.dumps(own, ensure_ascii=False).encode())
         else:
-            yield Source("network.bif", write_network(group.experiment.network, "bif"))
+            yield Source("network.bif", write_network(true_network(group.experiment, None), "bif"))
+        yield Source("analysis.csv", _analysis_csv(group.experiment))
         for script in sorted((RESOURCES / "templates/exports/scripts").glob("recompute.*")):
             yield Source(script.name, script.read_bytes())
+
+
+def _analysis_csv(experiment: Experiment) -> bytes:
+    """The choices of analysis as the two scripts read them, since base R cannot read settings.json.
+
+    The methods are in the order of the results, which decides the direction of each pair's test.
+    """
+    settings, plan = experiment.settings, experiment.settings.plan
+    unpaired = "between" if settings.between_subjects else "first_method"
+    choices: dict[str, Sequence[object]] = {
+        "design": ["within" if settings.is_paired else unpaired],
+        "cells": [sum(experiment.network[name].table.size for name in experiment.tables)],
+        "method": plan.in_order(settings.methods),
+        "hypothesis": plan.hypothesis_among(settings.methods),
+        "alpha": plan.alphas,
+        "primary_alpha": [plan.primary_alpha],
+    }
+    lines = [f"{name},{value}\n" for name, values in choices.items() for value in values]
+    return "".join(["name,value\n", *lines]).encode()

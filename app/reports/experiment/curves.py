@@ -8,10 +8,13 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 from app.core.scoring.results import Power, Results
 from app.core.scoring.structure_results import StructureResults
-from app.reports.experiment.strips import draw_mean, say_empty, series
+from app.core.scoring.wording import percent
+from app.reports.experiment.strips import UNCLIPPED, draw_mean, say_empty, series
 from app.reports.figures import INK, MUTED
+from app.reports.labels import columns, shortened_labels
 
 MOST_ARCS = 14
+_LEGEND_COLUMNS = 64  # the letters that fit across a figure, counting five for each key
 
 
 def error_against_alpha(axes: Axes, results: Results) -> None:
@@ -84,11 +87,13 @@ def arcs(axes: Axes, results: StructureResults) -> None:
     for index, way in enumerate(results.ways):
         colour, marker = series(index)
         shares = [arc.given.get(way, float("nan")) for arc in shown]
-        axes.plot(shares, rows, ls="", marker=marker, ms=5, color=colour, alpha=0.85, clip_on=False)
-    axes.set_yticks(rows, [f"{arc.parent[:16]} → {arc.child[:16]}" for arc in shown], fontsize=8.5)
+        axes.plot(shares, rows, ls="", marker=marker, ms=5, color=colour, alpha=0.85, **UNCLIPPED)
+    names = dict(zip(results.labels, shortened_labels(list(results.labels.values()), 16), strict=True))
+    axes.set_yticks(rows, [f"{names[arc.parent]} → {names[arc.child]}" for arc in shown], fontsize=8.5)
     for label, arc in zip(axes.get_yticklabels(), shown, strict=True):
         label.set_fontweight("bold" if arc.true else "normal")
-    axes.set(xlim=(0, 1), xlabel="True arcs are in bold")
+    cut = f"\n{len(shown)} of {len(candidates)} arcs are shown" if len(shown) < len(candidates) else ""
+    axes.set(xlim=(0, 1), xlabel=f"True arcs are in bold{cut}")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="x")
     posterior = Line2D([], [], color=bars[0].get_facecolor(), lw=7, label="posterior")
@@ -104,12 +109,12 @@ def power(axes: Axes, plan: Power) -> None:
     if needed := plan.subjects_for_80:
         axes.axvline(needed, color=INK, ls=":", lw=1.2, label=f"80% needs {needed:,} subjects")
     if plan.subjects is not None and plan.power is not None:
-        label = f"{plan.power:.0%} with {plan.subjects:,} subjects"
+        label = f"{percent(plan.power)} with {plan.subjects:,} subjects"
         axes.plot(plan.subjects, plan.power, "D", color=series(1)[0], clip_on=False, label=label)
     if plan.subjects_for_80 or plan.subjects is not None:
         axes.figure.legend(loc="outside upper center", ncols=2, fontsize=9, columnspacing=1.2)
     axes.set(ylim=(0, 1.02), xlim=(0, plan.curve[-1].subjects), xlabel="Subjects in all")
-    axes.set_ylabel(f"Power for {'dz' if plan.paired else 'd'} = {plan.effect:.2f}")
+    axes.set_ylabel(f"Power for {'dz' if plan.paired else 'd'} = {plan.effect:.3g}")
     axes.locator_params(axis="x", integer=True, nbins=6)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y")
@@ -117,12 +122,13 @@ def power(axes: Axes, plan: Power) -> None:
 
 def _legend(axes: Axes, names: Sequence[str], *others: Line2D) -> None:
     keys = [Line2D([], [], color=series(i)[0], marker=series(i)[1], ms=5) for i in range(len(names))]
-    labels = [*names, *(str(other.get_label()) for other in others)]
+    labels = [*shortened_labels(names, 22), *(str(other.get_label()) for other in others)]
+    fitting = _LEGEND_COLUMNS // (max(map(columns, labels)) + 5)
     axes.figure.legend(
         [*keys, *others],
         labels,
         loc="outside upper center",
-        ncols=4 if len(labels) <= 4 else 3,
+        ncols=max(2, min(fitting, 4 if len(labels) <= 4 else 3)),
         fontsize=9,
         columnspacing=1.2,
         handlelength=1.6,

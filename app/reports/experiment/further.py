@@ -1,7 +1,7 @@
 """The sections of the report that go beyond the paper's tables. One that does not apply is None."""
 
-from app.core.scoring.results import SIGNIFICANCE, OrderEffect, Power, Results, Yardstick
-from app.core.scoring.wording import UNDEFINED, counted, listed, number, p_equals, p_value
+from app.core.scoring.results import FITTED_ALPHA_RANGE, SIGNIFICANCE, OrderEffect, Power, Results, Yardstick
+from app.core.scoring.wording import UNDEFINED, counted, listed, number, p_equals, p_value, percent
 from app.reports.experiment.report import (
     ReportSection,
     ResultTable,
@@ -22,7 +22,12 @@ _STANDARDS = {"frequencies": "the frequencies seen", "truth": "the truth"}
 
 
 def alpha_text(alpha: float | None) -> str:
-    return UNDEFINED if alpha is None else f"{float(f'{alpha:.3g}'):g}"
+    """A fitted alpha. One at an end of the searched range is only a bound."""
+    if alpha is None:
+        return UNDEFINED
+    low, high = FITTED_ALPHA_RANGE
+    bound = "≤ " if alpha <= low * 1.000001 else "≥ " if alpha >= high * 0.999999 else ""
+    return f"{bound}{float(f'{alpha:.3g}'):g}"
 
 
 def calibration(results: Results) -> ReportSection:
@@ -79,8 +84,9 @@ def anchor(results: Results) -> ReportSection:
         folded=True,
     )
     text = (
-        "People answer as if they had seen every outcome α times before they began. A subject's fitted α is the"
-        " one that best explains their answers: the larger it is, the more they stay near equal odds."
+        "Suppose that people answer as if they had seen every outcome α times before they began. A subject's"
+        " fitted α is the one that best explains their answers: the larger it is, the more they stay near equal"
+        " odds."
     )
     return ReportSection("The pull toward equal odds", [text], ["alpha"], [fitted, corrected])
 
@@ -98,8 +104,9 @@ def yardsticks(results: Results) -> ReportSection:
         columns = ["Yardstick", "Picks", "Agrees", *results.methods, "Subjects who agree", "p"]
         rows = [_yardstick_row(stick, results.methods) for stick in known]
         notes = [
-            "Lower is better on each. A subject agrees if it picks the same method for them as their learned"
-            " table does, and p tests that count against chance.",
+            "Each yardstick picks the method with the lowest mean, however small its lead, so a pick is not a"
+            " finding. A subject agrees if it picks the same method for them as their learned table does, and p"
+            " tests that count against chance.",
             *reasons(stick.reason for stick in older if stick.n),
         ]
         tables.insert(0, ResultTable("Do they pick the same method?", columns, rows, notes, labels=3))
@@ -121,7 +128,10 @@ def power(results: Results) -> ReportSection | None:
     if not (pair := results.power.pair):
         return None
     caution = "An effect from a small study is a rough guide, so plan for a smaller one."
-    text = f"Suppose that {listed(pair)} truly differ as they did here. {power_sentence(results.power)}"
+    text = (
+        f"Suppose that {listed(pair)} truly differ by the effect seen here, less its small-sample bias."
+        f" {power_sentence(results.power)}"
+    )
     return ReportSection("Planning the next study", [text, caution], ["pilot"])
 
 
@@ -131,8 +141,8 @@ def power_sentence(plan: Power) -> str:
     levels = (("80%", plan.subjects_for_80), ("90%", plan.subjects_for_90))
     needs = [f"{level} power needs {counted(subjects, 'subject')}" for level, subjects in levels if subjects]
     if plan.subjects is not None and plan.power is not None:
-        needs.insert(0, f"power is {plan.power:.0%} with {counted(plan.subjects, 'subject')}")
-    effect = f"{'dz' if plan.paired else 'd'} = {plan.effect:.2f}"
+        needs.insert(0, f"power is {percent(plan.power)} with {counted(plan.subjects, 'subject')}")
+    effect = f"{'dz' if plan.paired else 'd'} = {plan.effect:.3g}"
     return " ".join(filter(None, [f"At {effect}, {listed(needs)}." if needs else None, plan.reason]))
 
 

@@ -41,10 +41,17 @@ class Report:
     figures: list[str]
     sections: list[ReportSection]
     whole_figure: str | None = None
+    cautions: list[str] = field(default_factory=list)
 
     @property
     def catalogue(self) -> dict[str, FigureInfo]:
         return FIGURES
+
+    @property
+    def subjects(self) -> set[str]:
+        """The ids of the subjects who are listed in any table."""
+        tables = [table for section in self.sections for table in section.tables if table.subjects]
+        return {row[0] for table in tables for row in table.rows}
 
     @property
     def all_figures(self) -> list[str]:
@@ -99,12 +106,17 @@ def summary_table(title: str, summary: Sequence[Summary], notes: Sequence[str] =
         row = cells.setdefault(measure_label(s.measure, s.alpha), {})
         row[s.method] = measure_value(s.measure, s.mean) + spread
     rows = [[label, *(row.get(method, "") for method in methods)] for label, row in cells.items()]
-    sizes = [f"{max(s.n for s in summary if s.method == method):,}" for method in methods]
+    most = {method: max(s.n for s in summary if s.method == method) for method in methods}
+    fewer = [
+        f"{measure_label(s.measure, s.alpha)} with {s.method} is known for only {counted(s.n, 'subject')}."
+        for s in summary
+        if 0 < s.n < most[s.method]
+    ]
     return ResultTable(
         title,
         ["Mean (SD)", *methods],
-        [*rows, ["Subjects", *sizes]],
-        [*notes, *reasons(s.reason for s in _observed(summary))],
+        [*rows, ["Subjects", *(f"{size:,}" for size in most.values())]],
+        [*notes, *fewer, *reasons(s.reason for s in _observed(summary))],
     )
 
 

@@ -22,13 +22,13 @@ from app.reports.experiment.report import (
 def results_report(result: Mapping[str, Any]) -> Report:
     """`result` is that of `analyse`, as JSON holds it."""
     results = _abridged(result)
-    left_out = left_out_section(results.left_out, len(result["left_out"]))
+    left_out = [left_out_section(results.left_out, len(result["left_out"]))] if results.left_out else []
     if not results.n:
-        return Report(results.headline.sentence, [], [], [left_out] if results.left_out else [])
+        return Report(results.headline.sentence, [], [], left_out, cautions=results.cautions)
     timed = any(s.n for s in results.summary if s.measure == "seconds")
     sections = [
         _comparison(results),
-        *([left_out] if results.left_out else []),
+        *left_out,
         _baseline(results),
         further.calibration(results),
         further.anchor(results),
@@ -43,6 +43,7 @@ def results_report(result: Mapping[str, Any]) -> Report:
         ["error", "time"] if timed else ["error"],
         [section for section in sections if section],
         whole_figure="methods" if timed else None,
+        cautions=results.cautions,
     )
 
 
@@ -65,10 +66,10 @@ def _comparison(results: Results) -> ReportSection:
     ]
     if results.tests:
         kind = "Paired t-tests" if results.design == "within" else "Welch's unpaired t-tests"
+        directed = ", which is what the one-tailed p tests" * any(t.hypothesised for t in results.tests)
         notes = [
-            "A negative difference favours the first of the pair, which is what the one-tailed p tests. The"
-            f" finding rests on the Holm p at α = {results.primary_alpha:g}: two-sided, and corrected for the"
-            " number of pairs."
+            f"A negative difference favours the first of the pair{directed}. The finding rests on the Holm p at"
+            f" α = {results.primary_alpha:g}: two-sided, and corrected for the number of pairs."
         ]
         tables.append(comparison_table(f"{kind} (the paper's Table IV)", results.tests, notes))
     return ReportSection("The methods compared" if results.tests else "The error", [text], [], tables, True)
@@ -77,7 +78,7 @@ def _comparison(results: Results) -> ReportSection:
 def _baseline(results: Results) -> ReportSection:
     text = (
         "With few records and a large α, giving every state the same probability scores well. A method shows"
-        " what people know only if they beat that with it."
+        " what people know only if they beat that with it, which is where the difference is negative."
     )
     primary = [test for test in results.baseline.tests if test.alpha == results.primary_alpha]
     others = [test for test in results.baseline.tests if test.alpha != results.primary_alpha]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,6 +12,7 @@ from matplotlib.typing import ColorType
 from app.core.scoring.results import Results, Summary
 from app.core.scoring.structure_results import StructureResults
 from app.reports.figures import INK, MUTED, PALETTE
+from app.reports.labels import shortened_labels, wrapped
 
 _MARKERS = "osD^vPX"
 _CROWD = 150  # past this many subjects, their points are a bitmap, which keeps an SVG small
@@ -19,6 +21,10 @@ _CROWD = 150  # past this many subjects, their points are a bitmap, which keeps 
 def series(index: int) -> tuple[ColorType, str]:
     """A method's colour and marker, the same in every figure."""
     return PALETTE[index % len(PALETTE)], _MARKERS[index % len(_MARKERS)]
+
+
+UNCLIPPED: dict[str, Any] = {"clip_on": False, "in_layout": False}
+"""Shows a point on an axis whole. Such a line must take no part in the layout, which an empty one collapses."""
 
 
 def say_empty(axes: Axes, reason: str | None) -> None:
@@ -81,12 +87,14 @@ def _strips(
     points = np.concatenate(spread)
     for index, method_summary in enumerate(summary):
         x, y = points[points[:, 0].round() == index].T
-        axes.plot(
-            x, y, "o", ms=3.5, mew=0, color=series(index)[0], alpha=0.2 + 0.45 * faint, rasterized=crowded
-        )
-        axes.lines[-1].set_clip_on(False)  # a point at 0 is shown whole
+        colour, opacity = series(index)[0], 0.2 + 0.45 * faint
+        axes.plot(x, y, "o", ms=3.5, mew=0, color=colour, alpha=opacity, rasterized=crowded, **UNCLIPPED)
         draw_mean(axes, index + 0.14, method_summary, index, unit)
-    names = [fill(s.method, max(12, 48 // len(summary))) for s in summary]
+    width = max(10, 40 // len(summary))
+    names = [
+        "\n".join(wrapped(name, width) + ["(no data)"] * (not s.n))
+        for s, name in zip(summary, shortened_labels([s.method for s in summary], 4 * width), strict=True)
+    ]
     axes.set_xticks(range(len(summary)), names, fontsize=min(10, max(6, 45 / len(summary))))
     axes.set(xlim=(-0.5, len(summary) - 0.5), ylabel=label, ylim=(0, axes.get_ylim()[1]))
     axes.grid(axis="y")

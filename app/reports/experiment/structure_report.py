@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from app.core.scoring.structure_results import StructureResults, SubjectStructure
+from app.core.scoring.structure_results import ArcPosterior, StructureResults, SubjectStructure
 from app.core.scoring.wording import number
 from app.reports.experiment.report import (
     MAX_LISTED,
@@ -68,15 +68,23 @@ def structure_view(result: Mapping[str, Any], labels: Mapping[str, str] | None =
     for learned in structure.learned:
         picture = graph_picture(structure.variables, learned.arcs, labels=labels, layout=truth.layout)
         pictures[f"Learned at α = {learned.alpha:g}"] = picture
-    tables = [table for table in (_scores_table(structure), _posteriors_table(structure)) if table.rows]
+    tables = [
+        table
+        for table in (_scores_table(structure), _posteriors_table(structure, labels or {}))
+        if table.rows
+    ]
     return StructureView({**pictures, "True": truth}, tables, bool(structure.scores), structure.reason)
+
+
+def _arc_label(arc: ArcPosterior, labels: Mapping[str, str]) -> str:
+    return f"{labels.get(arc.parent, arc.parent)} → {labels.get(arc.child, arc.child)}"
 
 
 def _arcs_table(results: StructureResults) -> ResultTable:
     by_arc: dict[tuple[str, str], list[str]] = {}
     for arc in sorted(results.arcs, key=lambda arc: (results.alphas.index(arc.alpha), -arc.posterior)):
         given = [number(arc.given.get(way), 2) for way in results.ways]
-        lead = [f"{arc.parent} → {arc.child}", "yes" if arc.true else "no", *given]
+        lead = [_arc_label(arc, results.labels), "yes" if arc.true else "no", *given]
         by_arc.setdefault((arc.parent, arc.child), lead).extend(
             [number(arc.learned, 2), number(arc.posterior, 2)]
         )
@@ -100,10 +108,10 @@ def _scores_table(structure: SubjectStructure) -> ResultTable:
     return ResultTable("Given against learned", ["Way", "α", *map(measure_label, digits)], rows, notes)
 
 
-def _posteriors_table(structure: SubjectStructure) -> ResultTable:
+def _posteriors_table(structure: SubjectStructure, labels: Mapping[str, str]) -> ResultTable:
     by_arc: dict[str, list[float]] = {}
     for arc in structure.posteriors:
-        by_arc.setdefault(f"{arc.parent} → {arc.child}", []).append(arc.posterior)
+        by_arc.setdefault(_arc_label(arc, labels), []).append(arc.posterior)
     rows = [
         [arc, *(number(p, 3) for p in by_arc[arc])] for arc in sorted(by_arc, key=lambda a: -by_arc[a][0])
     ]

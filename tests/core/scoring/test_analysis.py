@@ -211,7 +211,7 @@ def test_the_headline_names_the_winner_the_simulation_and_a_change_of_ranking():
     headline = analyse(replace(observations, simulated=True), Plan()).headline
     assert headline.sentence.startswith("Simulated subjects")
     assert "bar was more accurate than direct (Holm p < 0.001)" in headline.sentence
-    assert "at α = 0.0001 it is direct, bar" in headline.sentence
+    assert "changes with α: at α = 0.0001, direct was more accurate than bar" in headline.sentence
     assert (headline.ranking, headline.ranking_changes_with_alpha) == (["bar", "direct"], True)
     assert "imulated" not in analyse(observations, Plan()).headline.sentence
 

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+from markupsafe import Markup
 from matplotlib.collections import LineCollection
 
 from app.core.errors import NotFoundError
@@ -27,7 +28,7 @@ def plain(result):
 def page(view):
     macros = templates.get_template("results/report.html").module
     return macros.report(
-        view, lambda name, kind: f"/figures/{name}.{kind}", lambda subject: f"/subjects/{subject}"
+        view, lambda name, kind: f"/figures/{name}.{kind}", Markup('<a href="/subjects/{0}">{0}</a>').format
     )
 
 
