@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 from app.db.tables.participants import participants
 from app.formats.table_types import Column
 from app.participants.model import Participant
-from app.participants.questions import cohort_answers, cohort_questions
+from app.participants.question_columns import question_columns
 from app.participants.review import bonuses_of, flags_of
 from app.studies.model import Cohort, Study
 from app.studies.people import STATUS_HELP, cohort_statuses, in_cohort_or_invited
@@ -23,7 +23,7 @@ def fieldwork_columns(
     ]
     statuses = cohort_statuses(db, study.id, cohort)
     flags, bonuses = flags_of(db, study, people), bonuses_of(db, study, people)
-    questions, given = cohort_questions(db, study.id, cohort), cohort_answers(db, study.id, cohort)
+    questions = question_columns(db, study.id, cohort)
     columns = [
         Column(
             "flags", "text", "Reasons to look at this person's data, separated by spaces. They exclude nobody"
@@ -31,22 +31,16 @@ def fieldwork_columns(
         Column("bonus", "number", "The bonus earned, if one was promised and they finished"),
         Column("currency", "text", "The bonus's currency"),
         Column("status", "text", f"Their status at the time of the export. {STATUS_HELP}"),
-        *(
-            Column(f"question_{name}", "integer" if question.kind == "scale" else "text", question.prompt)
-            for name, question in questions.items()
-        ),
+        *(column for column, _ in questions),
     ]
 
     def values(person: Participant) -> tuple[Any, ...]:
-        bonus, answers = bonuses.get(person.id), given.get(person.id, {})
+        bonus = bonuses.get(person.id)
         return (
             " ".join(flag.name for flag in flags[person.id]) or None,
             *((float(bonus.amount), bonus.currency) if bonus else (None, None)),
             statuses[person.id].name,
-            *(
-                answer if (answer := answers.get(name)) is None or question.kind == "scale" else str(answer)
-                for name, question in questions.items()
-            ),
+            *(answers.get(person.id) for _, answers in questions),
         )
 
     return columns, {person.id: values(person) for person in people}

@@ -1,4 +1,4 @@
-"""The closing questions: reading a participant's form, and the answers of a cohort."""
+"""The closing questions as a participant answers them."""
 
 from typing import Any
 
@@ -7,12 +7,9 @@ from starlette.datastructures import FormData
 
 from app.core.text import FieldError
 from app.db.tables.fieldwork import closing_answers
-from app.db.tables.participants import participants
-from app.db.tables.studies import designs
 from app.i18n import gettext
 from app.participants.model import Visit
-from app.studies.model import Cohort
-from app.studies.texts import Question, Texts, texts_of
+from app.studies.texts import Question, texts_of
 from app.web.forms import text_of
 
 MAX_ANSWER_LENGTH = 5000
@@ -45,28 +42,6 @@ def store_answers(tx: Connection, visit: Visit, form: FormData) -> None:
 def answers_of(db: Connection, participant_id: int) -> dict[str, Answer]:
     theirs = closing_answers.c.participant_id == participant_id
     return db.scalar(select(closing_answers.c.answers).where(theirs)) or {}
-
-
-def cohort_answers(db: Connection, study_id: int, cohort: Cohort) -> dict[int, dict[str, Answer]]:
-    """By participant id, then by the question's name."""
-    query = select(closing_answers).join(participants)
-    rows = db.execute(query.where(participants.c.study_id == study_id, participants.c.cohort == cohort))
-    return {row.participant_id: row.answers for row in rows}
-
-
-def cohort_questions(db: Connection, study_id: int, cohort: Cohort) -> dict[str, Question]:
-    """Every question that anyone in the cohort answered, by name, in its latest wording.
-
-    A question that changed its kind between versions counts as text, which can hold all of its answers.
-    """
-    taken = select(participants.c.design_id).join(closing_answers)
-    taken = taken.where(participants.c.study_id == study_id, participants.c.cohort == cohort)
-    found: dict[str, Question] = {}
-    for texts in db.scalars(select(designs.c.texts).where(designs.c.id.in_(taken)).order_by(designs.c.id)):
-        for question in Texts.model_validate(texts).questions:
-            changed = found.get(question.name, question).kind != question.kind
-            found[question.name] = question.model_copy(update={"kind": "text"}) if changed else question
-    return found
 
 
 def _field(question: Question) -> str:

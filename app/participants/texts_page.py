@@ -1,5 +1,6 @@
 """The Texts tab. Its buttons post the whole form, so that adding a question or previewing loses nothing."""
 
+from itertools import count
 from typing import Any
 
 from fastapi import APIRouter, Request
@@ -11,6 +12,7 @@ from app.accounts.callers import SignedIn
 from app.core.errors import ConflictError, InputError
 from app.core.text import FieldError
 from app.participants.procedure import PROCEDURES
+from app.participants.question_columns import asked_questions
 from app.studies.access import Edited, Viewed
 from app.studies.model import Study
 from app.studies.pages import study_page
@@ -40,7 +42,10 @@ def texts_page(request: Request, app: App, study: Viewed) -> Response:
 def edit_texts(request: Request, app: App, caller: SignedIn, study: Edited, form: Posted) -> Response:
     draft, version = _read(form, study), text_of(form, "version")
     if "add" in form and len(draft["questions"]) < MAX_QUESTIONS:
-        draft["questions"].append(_new_question(draft["questions"], text_of(form, "add")))
+        with app.database.read() as db:
+            earlier = [asked.question.name for asked in asked_questions(db, study.id)]
+        names = earlier + [question["name"] for question in draft["questions"]]
+        draft["questions"].append(_new_question(names, text_of(form, "add")))
     if {"add", "remove", "raise", "preview"} & form.keys():
         return _page(request, app, study, draft, version, unsaved=True, added="add" in form)
     try:
@@ -85,9 +90,10 @@ def _typed(form: FormData, name: str) -> str:
     return text_of(form, name).replace("\r\n", "\n").strip()
 
 
-def _new_question(others: list[Draft], kind: str) -> Draft:
-    taken = {question["name"] for question in others}
-    name = next(name for number in range(1, MAX_QUESTIONS + 1) if (name := f"q{number}") not in taken)
+def _new_question(names: list[str], kind: str) -> Draft:
+    """A blank question, whose name no other question of the study has or has had."""
+    taken = {name.lower() for name in names}
+    name = next(name for number in count(1) if (name := f"q{number}") not in taken)
     return {"name": name, "kind": kind, "options": [], "points": Question.model_fields["points"].default}
 
 

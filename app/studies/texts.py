@@ -34,7 +34,10 @@ class Bonus(Strict):
 
 
 class Question(Strict):
-    name: str = Field(max_length=40, description="Its column in exports")
+    name: str = Field(
+        max_length=40,
+        description="Names its column in exports. If people answered several wordings, each has a column",
+    )
     kind: Literal["choice", "scale", "text"]
     prompt: Prose = Field(min_length=1, max_length=1000)
     options: tuple[Name, ...] = Field((), max_length=50, description="For a choice")
@@ -55,6 +58,12 @@ class Question(Strict):
         if self.kind == "choice" and not 2 <= len(set(self.options)) == len(self.options):
             raise ValueError("a choice needs two or more options, all different")
         return self
+
+    @property
+    def wording(self) -> tuple[object, ...]:
+        """All that a participant reads of the question. Only answers to the same wording are comparable."""
+        answers = {"choice": self.options, "scale": (self.points, self.low, self.high), "text": ()}
+        return self.kind, self.prompt, answers[self.kind]
 
 
 class Texts(Strict):

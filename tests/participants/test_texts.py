@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from app.core.text import FieldError, validated
-from app.participants.questions import cohort_answers, cohort_questions
+from app.db.tables.fieldwork import closing_answers
 from app.studies.texts import Texts
 from tests.participants.field import QUESTIONS, Field, change, skip_to_the_end
 from tests.support.subject import Subject
@@ -21,8 +21,7 @@ def at_questions(lab, link):
 
 
 def answers(field):
-    with field.lab.database.read() as db:
-        return [given for _, given in sorted(cohort_answers(db, field.study["id"], "real").items())]
+    return [row.answers for row in field.lab.rows(closing_answers)]
 
 
 @pytest.mark.on_both_databases
@@ -51,13 +50,7 @@ def test_people_keep_their_questions_when_the_texts_change(lab):
     funnel = field.get("/progress").json()["funnel"]
     assert [(step["label"], step["here"]) for step in funnel[-2:]] == [("Last questions", 1), ("Finish", 1)]
     early.leave("questions", question_hand="1")
-    with lab.database.read() as db:
-        asked = cohort_questions(db, field.study["id"], "real")
-    assert {name: each.kind for name, each in asked.items()} == {
-        "hand": "text",
-        "fun": "scale",
-        "notes": "text",
-    }
+    assert answers(field) == [{"hand": "Left", "fun": None, "notes": None}, {"hand": 4}]
 
 
 def test_a_panel_can_have_closing_questions_too(lab):
@@ -115,7 +108,7 @@ def test_the_form_previews_and_edits_without_saving_and_a_duplicate_carries_it(l
         ({"questions": [QUESTIONS[2] | {"prompt": " "}]}, "prompt"),
         ({"questions": [QUESTIONS[0] | {"options": ["a", "a"]}]}, "all different"),
         ({"bonus": {"accuracy": "0.001"}}, "2 decimal places"),
-        ({"bonus": {"per_point": "NaN"}}, "finite"),
+        ({"bonus": {"per_point": "NaN"}}, "Enter a number"),
     ],
 )
 def test_bad_texts_are_refused(texts, cause):
