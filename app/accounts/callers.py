@@ -9,6 +9,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy import Connection, insert, select
 
 from app.accounts.passes import SESSIONS
+from app.accounts.unstored_sessions import unstored_session_holder
 from app.core.errors import ForbiddenError
 from app.db.secrets import hashed, new_secret
 from app.db.tables.accounts import accounts, api_tokens, sessions
@@ -38,7 +39,9 @@ def create_token(tx: Connection, name: str, account_id: int | None, *, read_only
 
 
 def _by_session(db: Connection, secret: str) -> Caller | None:
-    row = db.execute(select(accounts).join(sessions).where(SESSIONS.matching(secret))).first()
+    stored = select(sessions.c.account_id).where(SESSIONS.matching(secret)).scalar_subquery()
+    holder = unstored_session_holder(db, secret) or stored
+    row = db.execute(select(accounts).where(accounts.c.id == holder)).first()
     return Caller(row.id, row.name, row.is_admin) if row else None
 
 

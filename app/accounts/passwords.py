@@ -4,15 +4,16 @@ import math
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache
 from typing import Annotated, TypeVar
 
 from pwdlib import PasswordHash
 from pydantic import Field
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 from sqlalchemy.dialects import postgresql, sqlite
 
+from app.db.disk_space import suppress_disk_full
 from app.db.engine import Database
 from app.db.secrets import hashed, new_secret
 from app.db.tables.accounts import sign_in_attempts
@@ -32,6 +33,9 @@ _ARGON2 = PasswordHash.recommended()
 # one of the threads that also serve participants.
 _hasher = ThreadPoolExecutor(1, "passwords")
 _places = threading.BoundedSemaphore(MAX_WAITING)
+# The guesses that a full disk kept from being stored, by key: how many, and when they expire.
+# Only the hasher's thread uses this.
+_unstored_guesses: dict[str, tuple[int, datetime]] = {}
 
 
 def hash_password(password: str) -> str:
@@ -46,11 +50,14 @@ def check_password(database: Database, limit_key: str, password: str, password_h
 
     def guess() -> bool:
         _count_guess(database, limit_key)
-        return _ARGON2.verify(password, password_hash or _decoy_hash())
+        is_right = _ARGON2.verify(password, password_hash or _decoy_hash())
+        if is_right:
+            _unstored_guesses.pop(hashed(limit_key), None)
+        return is_right
 
     if not _in_turn(guess):
         return False
-    with database.write() as tx:
+    with suppress_disk_full(), database.write() as tx:
         tx.execute(delete(sign_in_attempts).where(sign_in_attempts.c.key_hash == hashed(limit_key)))
     return True
 
@@ -66,18 +73,40 @@ def _in_turn(work: Callable[[], T]) -> T:
 
 def _count_guess(database: Database, key: str) -> None:
     """Counted before the check, so that simultaneous guesses cannot slip past the limit."""
+    attempts, expires_at = _store_guess(database, hashed(key)) or _remember_guess(database, hashed(key))
+    if attempts > MAX_GUESSES:
+        minutes = max(1, math.ceil((expires_at - now()) / timedelta(minutes=1)))
+        raise TooManyAttemptsError(f"There have been too many wrong passwords. Try again in {minutes} min.")
+
+
+def _store_guess(database: Database, key_hash: str) -> tuple[int, datetime] | None:
+    """Return the number of guesses so far and when they expire, or None if the disk is full."""
     counts = sign_in_attempts
     insert = sqlite.insert(counts) if database.is_sqlite else postgresql.insert(counts)
-    first = insert.values(key_hash=hashed(key), attempts=1, expires_at=now() + GUESS_WINDOW)
+    first = insert.values(key_hash=key_hash, attempts=1, expires_at=now() + GUESS_WINDOW)
     counted = first.on_conflict_do_update(
         index_elements=[counts.c.key_hash], set_={"attempts": counts.c.attempts + 1}
     )
-    with database.write() as tx:
-        tx.execute(delete(counts).where(counts.c.expires_at <= now()))
-        row = tx.execute(counted.returning(counts)).one()
-    if row.attempts > MAX_GUESSES:
-        minutes = max(1, math.ceil((row.expires_at - now()) / timedelta(minutes=1)))
-        raise TooManyAttemptsError(f"There have been too many wrong passwords. Try again in {minutes} min.")
+    with suppress_disk_full():
+        with database.write() as tx:
+            tx.execute(delete(counts).where(counts.c.expires_at <= now()))
+            row = tx.execute(counted.returning(counts)).one()
+        return row.attempts, row.expires_at
+    return None
+
+
+def _remember_guess(database: Database, key_hash: str) -> tuple[int, datetime]:
+    """Count a guess in this process's memory, on top of those that were stored before the disk filled."""
+    for expired in [key for key, (_, expires_at) in _unstored_guesses.items() if expires_at <= now()]:
+        del _unstored_guesses[expired]
+    attempts, expires_at = _unstored_guesses.get(key_hash, (0, now() + GUESS_WINDOW))
+    _unstored_guesses[key_hash] = (attempts + 1, expires_at)
+    counts = sign_in_attempts.c
+    with database.read() as db:
+        stored = db.scalar(
+            select(counts.attempts).where(counts.key_hash == key_hash, counts.expires_at > now())
+        )
+    return attempts + 1 + (stored or 0), expires_at
 
 
 @cache

@@ -15,6 +15,7 @@ from sqlalchemy import URL, Connection, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError, TimeoutError
 
 from app.core.errors import InputError
+from app.db.disk_space import DiskMonitor, is_disk_full
 
 UNAVAILABLE = (OperationalError, InterfaceError, TimeoutError)
 """What a database that is down, locked or full raises. Trying again later may work."""
@@ -53,6 +54,7 @@ class Database:
         self.url = _parse(address)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.file = Path(self.url.database or "") if self.is_sqlite else None
+        self.disk = DiskMonitor(self.file)
         sqlite_client = {"isolation_level": None, "timeout": _BUSY_SECONDS}
         self.engine = create_engine(
             self.url,
@@ -68,6 +70,7 @@ class Database:
         self._turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
         event.listen(self.engine, "connect", _configure_sqlite if self.is_sqlite else _configure_postgres)
         event.listen(self.engine, "do_connect", self._create_private_file)
+        event.listen(self.engine, "handle_error", lambda fault: self.disk.notice(fault.original_exception))
 
     def __str__(self) -> str:
         """Where the data are, without any password."""
@@ -98,7 +101,8 @@ class Database:
             yield
         except DBAPIError as error:
             cause = str(error.orig).partition("\n")[0]
-            raise InputError(f"Cannot use the database at {self}: {cause}") from None
+            advice = ". Its disk is full or cannot be written to." if is_disk_full(error) else ""
+            raise InputError(f"Cannot use the database at {self}: {cause}{advice}") from None
 
     def close(self) -> None:
         self.engine.dispose()

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, insert, select
 
 from app.db.secrets import hashed
 from app.db.tables.erasures import erasures
@@ -20,5 +20,4 @@ def record_erasure(tx: Connection, participant_id: int, *, withdrew: bool) -> No
         participants.c.id == participant_id
     )
     theirs = fingerprint(*tx.execute(row).one())
-    tx.execute(delete(erasures).where(erasures.c.fingerprint == theirs))  # a restore erases them once more
     tx.execute(insert(erasures).values(fingerprint=theirs, withdrew=withdrew))

@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 
 from alembic import command
@@ -26,8 +26,12 @@ _MIGRATION_LOCK = 0x454C4142  # any number that other users of the same PostgreS
 _PATIENCE_MS = 600_000  # for another process that is migrating
 
 
+class NewerDatabaseError(InputError):
+    """The database has a schema that this version does not know."""
+
+
 def open_database(settings: Settings) -> Database:
-    """The configured database, migrated."""
+    """Open the configured database, and create or upgrade its tables."""
     database = Database(settings.database)
     with database.explaining_faults():
         migrate(database)
@@ -37,14 +41,33 @@ def open_database(settings: Settings) -> Database:
 def migrate(database: Database, revision: str = "head") -> None:
     """Upgrade in one transaction. Processes that start together take turns."""
     wanted = revisions()[-1] if revision == "head" else revision
+    if stored_revision(database) != wanted:
+        with _upgrading(database, wanted):
+            pass
+
+
+def upgraded_transaction(database: Database) -> AbstractContextManager[Connection]:
+    """Begin a transaction on the current schema. If its block fails, any upgrade is undone with it."""
+    head = revisions()[-1]
+    return database.write() if stored_revision(database) == head else _upgrading(database, head)
+
+
+@contextmanager
+def _upgrading(database: Database, revision: str) -> Iterator[Connection]:
+    with changing_schema(database) as tx, ExitStack() as stack:
+        if database.file and revision_of(tx) not in (None, revision):
+            stack.enter_context(_copy_before_upgrade(database.file))
+        upgrade(tx, revision)
+        yield tx
+        check_foreign_keys(tx)  # before the copy is kept
+
+
+def stored_revision(database: Database) -> str | None:
+    """Return the database's revision, or None if it is empty or absent. This never creates it."""
+    if database.file and not database.file.exists():
+        return None
     with database.read() as db:
-        if revision_of(db) == wanted:
-            return
-    with changing_schema(database) as tx:
-        found = revision_of(tx)
-        if database.file and found not in (None, wanted):
-            _copy_before_migration(database.file)
-        upgrade(tx, wanted)
+        return revision_of(db)
 
 
 def revisions() -> list[str]:
@@ -56,7 +79,10 @@ def revision_of(db: Connection) -> str | None:
     """None for an empty database."""
     revision = MigrationContext.configure(db).get_current_revision()
     if revision not in (None, *revisions()):
-        raise InputError("This database was written by a newer ElicitLab. Upgrade ElicitLab to open it.")
+        raise NewerDatabaseError(
+            "This database was written by a newer ElicitLab. Upgrade ElicitLab to open it, "
+            "or go back to a backup with `elicitlab restore --overwrite`."
+        )
     return revision
 
 
@@ -73,9 +99,14 @@ def changing_schema(database: Database) -> Iterator[Connection]:
         else:
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         yield connection
-        if database.is_sqlite and (broken := connection.exec_driver_sql("PRAGMA foreign_key_check").first()):
-            raise InputError(f"Nothing was changed, as a row of '{broken[0]}' would lose its '{broken[2]}'.")
+        check_foreign_keys(connection)
         connection.commit()
+
+
+def check_foreign_keys(tx: Connection) -> None:
+    """Refuse rows that refer to nothing. This stands in for SQLite's own check, which `changing_schema` turns off."""
+    if tx.dialect.name == "sqlite" and (broken := tx.exec_driver_sql("PRAGMA foreign_key_check").first()):
+        raise InputError(f"Nothing was changed, as a row of '{broken[0]}' would lose its '{broken[2]}'.")
 
 
 def upgrade(tx: Connection, revision: str) -> None:
@@ -86,18 +117,17 @@ def upgrade(tx: Connection, revision: str) -> None:
     reserve_ids(tx, used)
 
 
-def _copy_before_migration(file: Path) -> None:
-    """The caller holds the write lock, so the copy is exactly what the migration starts from."""
+@contextmanager
+def _copy_before_upgrade(file: Path) -> Iterator[None]:
+    """Copy a SQLite file, and keep the copy only if the block succeeds. The caller holds the write lock."""
     copy = dated_name(file.parent, f"{file.stem}-before-upgrade", ".db")
-    with (
-        private_draft(copy) as draft,
-        closing(sqlite3.connect(file)) as source,
-        closing(sqlite3.connect(draft)) as target,
-    ):
+    with private_draft(copy) as draft:
         try:
-            source.backup(target)
+            with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(draft)) as target:
+                source.backup(target)
         except sqlite3.Error as error:
             raise InputError(
                 f"The database was not upgraded, as {copy} could not be saved: {error}"
             ) from None
+        yield
     logger.warning("Upgrading the database. A copy of it as it was is in %s", copy)

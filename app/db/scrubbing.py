@@ -9,6 +9,7 @@ from contextlib import closing
 from sqlalchemy import Connection
 
 from app.db.engine import UNAVAILABLE, Database
+from app.db.private_files import remove_abandoned_drafts
 from app.db.schema import whole_schema
 
 _PATIENCE_MS = 50  # every writer waits while a checkpoint does
@@ -20,8 +21,9 @@ _ONLY_NUMBERS = {"moves", "answers", "subjects"}
 
 def scrub(database: Database) -> bool:
     """Returns whether it is done. A reader that began before the deletion makes it fail."""
-    if not database.is_sqlite:
+    if database.file is None:
         return True
+    remove_abandoned_drafts(database.file.parent)
     try:
         with closing(database.engine.connect()) as connection:
             connection.detach()  # so that no other work inherits these settings

@@ -9,6 +9,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 
 from app.core.errors import InputError
+from app.db.disk_space import DISK_FULL, is_disk_full
 from app.db.engine import UNAVAILABLE, Database
 from app.db.tables.base import now
 from app.jobs.service import LEASE, MAX_ATTEMPTS, Handler, Job, claim, report
@@ -64,12 +65,13 @@ class JobRunner:
             return {"state": "cancelled"}
         except InputError as error:
             return {"state": "failed", "error": str(error)}
-        except (BrokenProcessPool, CancelledError, *UNAVAILABLE):
-            if not self._stopping.is_set():
-                logger.warning("Job interrupted", extra={"fields": _fields(job)})
-            return {"state": "queued"}
-        except Exception:
+        except Exception as error:
             if self._stopping.is_set():
+                return {"state": "queued"}
+            if is_disk_full(error) and job.attempt == MAX_ATTEMPTS:
+                return {"state": "failed", "error": DISK_FULL}
+            if is_disk_full(error) or isinstance(error, (BrokenProcessPool, CancelledError, *UNAVAILABLE)):
+                logger.warning("Job interrupted", extra={"fields": _fields(job)})
                 return {"state": "queued"}
             logger.exception("Job failed", extra={"fields": _fields(job)})
             return {"state": "failed", "error": "Something went wrong. The server's log has the details."}

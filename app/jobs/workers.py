@@ -11,6 +11,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from app.core.errors import InputError
 from app.db.engine import Database
+from app.jobs.code_version import code_version, inherit_code_version
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -26,7 +27,7 @@ class Workers:
 
     def __init__(self, address: str, size: int, prepare: Callable[[], None]) -> None:
         self.size = size
-        self._setup = (address, prepare)
+        self._setup = (address, prepare, code_version())
         self._lock = threading.Lock()
         self._stopped = False
         self._pool = self._new_pool()
@@ -63,12 +64,13 @@ class Workers:
         return ProcessPoolExecutor(self.size, multiprocessing.get_context("spawn"), _start, self._setup)
 
 
-def _start(address: str, prepare: Callable[[], None]) -> None:
+def _start(address: str, prepare: Callable[[], None], version: str) -> None:
     global _database
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server to handle
     if hasattr(os, "nice"):
         os.nice(10)
     when_orphaned(lambda: os._exit(1))
+    inherit_code_version(version)
     _database = Database(address)
     prepare()
 

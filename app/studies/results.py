@@ -1,4 +1,4 @@
-"""Results, kept for as long as the data that they rest on stay as they were, and the jobs that make them."""
+"""Results, kept for as long as their data and the code that computed them are unchanged, and their jobs."""
 
 import time
 from collections.abc import Callable
@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, delete, func, insert, select
 
 from app.core.errors import ConflictError, InputError
+from app.db.disk_space import DiskFullError, suppress_disk_full
 from app.db.engine import Database
 from app.db.secrets import hashed
 from app.db.tables.studies import results, studies
+from app.jobs.code_version import code_version
 from app.jobs.service import UNFINISHED, Job, enqueue, get_job, recent_jobs
 
 _LASTING = 2**62  # above any revision
@@ -27,8 +29,8 @@ def lasting_stamp(*data: object) -> int:
 
 
 def stored_result(db: Connection, study_id: int, key: str, revision: int) -> str | None:
-    found = select(results.c.payload).where(
-        results.c.study_id == study_id, results.c.key == key, results.c.revision == revision
+    found = select(results.c.payload).filter_by(
+        study_id=study_id, key=key, revision=revision, code_version=code_version()
     )
     payload: str | None = db.scalar(found)
     return payload
@@ -44,17 +46,19 @@ def store_result(
 ) -> None:
     """Keep a result computed from the snapshot in which the study had this revision, if it still has.
 
-    For one that goes by a `lasting_stamp`, `stamp` gives what that is now.
+    For one that goes by a `lasting_stamp`, `stamp` gives what that is now. On a full disk nothing is kept.
     """
-    with database.write() as tx:
+    with suppress_disk_full(), database.write() as tx:
         latest = _locked_revision(tx, study_id)
         if latest is None or revision != (stamp(tx) if stamp else latest):
             return
         theirs = results.c.study_id == study_id
         is_full = tx.execute(select(func.count()).where(theirs)).scalar_one() > _MAX_KEPT
         outdated = (results.c.key == key) | (results.c.revision < (_LASTING if is_full else latest))
-        tx.execute(delete(results).where(theirs, outdated))
-        tx.execute(insert(results).values(study_id=study_id, key=key, revision=revision, payload=payload))
+        by_other_code = results.c.code_version.is_distinct_from(code_version())
+        tx.execute(delete(results).where(theirs, outdated | by_other_code))
+        values = {"key": key, "revision": revision, "code_version": code_version(), "payload": payload}
+        tx.execute(insert(results).values(study_id=study_id, **values))
 
 
 def forget_results(tx: Connection, study_id: int) -> None:
@@ -77,6 +81,8 @@ class LongResult:
         with database.read() as db:
             if found := self._found(db, retry):
                 return found
+        if database.disk.is_full:
+            raise DiskFullError
         with database.write() as tx:
             if _locked_revision(tx, self.study_id) is None:
                 raise ConflictError("The study was deleted.")
@@ -84,7 +90,7 @@ class LongResult:
 
     @property
     def _job_arguments(self) -> dict[str, Any]:
-        return self.arguments | {"data": str(self.revision)}
+        return self.arguments | {"data": str(self.revision), "code": code_version()}
 
     def _found(self, db: Connection, retry: bool) -> str | Job | None:
         """A job that began on older data is left to finish, or a busy study would queue one for each answer."""
@@ -106,6 +112,8 @@ def waited_for(database: Database, ask: Callable[[], Outcome | Job]) -> Outcome:
     while isinstance(outcome := ask(), Job):
         job = outcome
         while job.state in UNFINISHED:
+            if database.disk.is_full:  # no job can be claimed or finished
+                raise DiskFullError
             if time.monotonic() > deadline:
                 raise ConflictError(f"The work is still running, as job {job.id}. Ask again later.")
             time.sleep(_POLL_SECONDS)
