@@ -2,6 +2,8 @@
 
 from importlib import import_module
 
+from app.core.errors import ConflictError
+from app.i18n import gettext
 from app.methods.contract import Method
 
 # Each is a module of this package that defines `METHOD`.
@@ -13,4 +15,11 @@ _NAMES = (
     "frequency",
 )
 
-METHODS: dict[str, Method] = {name: import_module(f"app.methods.{name}").METHOD for name in _NAMES}
+
+class _Methods(dict[str, Method]):
+    def __missing__(self, name: str) -> Method:
+        """A stored design can name a method that has since been removed."""
+        raise ConflictError(gettext("This study cannot be taken just now. Please tell the researcher."))
+
+
+METHODS = _Methods({name: import_module(f"app.methods.{name}").METHOD for name in _NAMES})

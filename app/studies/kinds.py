@@ -1,13 +1,14 @@
 """The contract between a kind of study and the code that all kinds share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from app.studies.model import Cohort, NetworkData, Study
+from app.studies.model import Cohort, Design, NetworkData, Study
 from app.web.runtime import Runtime
 
 
@@ -26,6 +27,16 @@ class StudyKind(ABC):
 
     def network(self, settings: Any, given: NetworkData | None) -> NetworkData | None:
         """The network to store with these settings. Raises if they do not fit the given one."""
+        return None
+
+    def check_settings(self, settings: Any, earlier: Mapping[str, Any]) -> None:  # noqa: B027
+        """Refuse settings that name something this server lacks, unless the `earlier` ones already did.
+
+        The settings' model must not check this, or a stored design could no longer be read.
+        """
+
+    def obstacle(self, design: Design) -> str | None:
+        """Say why nobody can take a study of this design on this server. It can still be read and exported."""
         return None
 
     def materials(self, db: Connection, study: Study) -> dict[str, Any]:
