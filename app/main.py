@@ -6,9 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI
+from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
-from sqlalchemy import select
 
 from app import wiring
 from app.db.migrate import open_database
@@ -16,23 +15,14 @@ from app.db.move_writer import MoveWriter
 from app.jobs.runner import JobRunner
 from app.jobs.workers import Workers, when_orphaned
 from app.settings import RESOURCES, Settings
+from app.web import health
 from app.web.errors import Problem, handle_errors
 from app.web.form_middleware import FormMiddleware
 from app.web.guard import Guard
 from app.web.logs import RequestLog
-from app.web.runtime import App, Runtime
+from app.web.runtime import Runtime
 
 _WORKERS = 2  # for requests, and as many again for jobs, so that a long job never holds up a page
-
-_health = APIRouter(tags=["Server"])
-
-
-@_health.get("/healthz")
-def health(app: App) -> dict[str, str]:
-    """200 while the server can reach its database, 503 otherwise. Needs no token."""
-    with app.database.read() as db:
-        db.execute(select(1))
-    return {"status": "ok"}
 
 
 def create_app(settings: Settings | None = None, workers: type[Workers] = Workers) -> FastAPI:
@@ -53,7 +43,7 @@ def create_app(settings: Settings | None = None, workers: type[Workers] = Worker
     app.add_middleware(Guard, public_url=app.state.settings.public_url)
     handle_errors(app)
     app.mount("/static", StaticFiles(directory=RESOURCES / "static"))
-    for router in (*wiring.routers(), _health):
+    for router in (*wiring.routers(), health.router):
         app.include_router(router)
     return app
 

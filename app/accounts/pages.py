@@ -6,8 +6,10 @@ from starlette.responses import Response
 from app.accounts import service
 from app.accounts.callers import SESSION_COOKIE, start_session
 from app.accounts.passes import KNOWN_BROWSERS, SESSIONS
+from app.accounts.unstored_sessions import start_unstored_session
 from app.core.errors import InputError
 from app.core.text import FieldError, validated
+from app.db.disk_space import suppress_disk_full
 from app.web.errors import NotSignedInError, TooManyAttemptsError
 from app.web.forms import Posted, form_values, refusal, text_of
 from app.web.pages import is_local_address, redirect, render, set_cookie
@@ -22,13 +24,16 @@ CORRECTABLE = (FieldError, TooManyAttemptsError)
 def signed_in(request: Request, app: App, account_id: int, path: str) -> Response:
     """Start a session in this browser, and go to `path`."""
     response = redirect(path)
-    with app.database.write() as tx:
-        SESSIONS.spend(tx, request.cookies.get(SESSION_COOKIE, ""))
-        KNOWN_BROWSERS.spend(tx, request.cookies.get(BROWSER_COOKIE, ""))
-        set_cookie(request, response, SESSION_COOKIE, start_session(tx, account_id), SESSIONS.days)
-        set_cookie(
-            request, response, BROWSER_COOKIE, KNOWN_BROWSERS.issue(tx, account_id), KNOWN_BROWSERS.days
-        )
+    with suppress_disk_full():
+        with app.database.write() as tx:
+            SESSIONS.spend(tx, request.cookies.get(SESSION_COOKIE, ""))
+            KNOWN_BROWSERS.spend(tx, request.cookies.get(BROWSER_COOKIE, ""))
+            session, browser = start_session(tx, account_id), KNOWN_BROWSERS.issue(tx, account_id)
+        set_cookie(request, response, SESSION_COOKIE, session, SESSIONS.days)
+        set_cookie(request, response, BROWSER_COOKIE, browser, KNOWN_BROWSERS.days)
+        return response
+    with app.database.read() as db:
+        set_cookie(request, response, SESSION_COOKIE, start_unstored_session(db, account_id), None)
     return response
 
 
@@ -74,7 +79,7 @@ def sign_in(request: Request, app: App, form: Posted, next: str = "/") -> Respon
 
 @router.post("/sign-out")
 def sign_out(request: Request, app: App) -> Response:
-    with app.database.write() as tx:
+    with suppress_disk_full(), app.database.write() as tx:
         SESSIONS.spend(tx, request.cookies.get(SESSION_COOKIE, ""))
     response = redirect("/sign-in")
     response.delete_cookie(SESSION_COOKIE)

@@ -1,10 +1,14 @@
 """The experiment as a kind of study."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from app.experiments.experiment import Experiment
+from app.experiments.missing_methods import explain_missing_methods, refuse_unknown_methods
 from app.experiments.results import results_json
 from app.experiments.settings import ExperimentSettings
 from app.studies.kinds import StudyKind, Tab
-from app.studies.model import Cohort, NetworkData, Study
+from app.studies.model import Cohort, Design, NetworkData, Study
 from app.web.runtime import Runtime
 
 
@@ -19,6 +23,12 @@ class ExperimentKind(StudyKind):
 
     def network(self, settings: ExperimentSettings, given: NetworkData | None) -> NetworkData:
         return Experiment.planned(settings, given).network.to_data()
+
+    def check_settings(self, settings: ExperimentSettings, earlier: Mapping[str, Any]) -> None:
+        refuse_unknown_methods(settings, earlier)
+
+    def obstacle(self, design: Design) -> str | None:
+        return explain_missing_methods(design)
 
     def results(self, runtime: Runtime, study: Study, cohort: Cohort) -> str:
         return results_json(runtime, study, cohort)

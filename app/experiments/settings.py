@@ -8,7 +8,6 @@ from pydantic import Field, field_validator, model_validator
 from app.core.scoring.plan import Alpha, Plan
 from app.core.scoring.power import MAX_SUBJECTS
 from app.core.text import FieldError, Name, Prose, Strict, validated
-from app.methods.registry import METHODS
 
 MAX_SEED = 2**53 - 1  # the largest whole number that JSON carries safely
 MAX_RECORDS = 100_000
@@ -87,14 +86,6 @@ class ExperimentSettings(Strict):
         description="The effect size that the study is planned to find: Cohen's dz, or d between subjects.",
     )
     analysis_notes: Prose = Field("", description="Anything else to fix in advance, for the analysis plan.")
-
-    @field_validator("methods", "hypothesis")
-    @classmethod
-    def _are_methods(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        for name in names:
-            if name not in METHODS:
-                raise ValueError(f"there is no method {name!r}; choose from {', '.join(METHODS)}")
-        return names
 
     @field_validator("methods", "tables", "structure")
     @classmethod

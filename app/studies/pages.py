@@ -35,6 +35,8 @@ def study_page(request: Request, study: Study, template: str, /, **context: Any)
     tabs = [Tab("Overview", "/studies/{id}"), *KINDS[study.kind].tabs, *SHARED_TABS]
     links = {tab.label: tab.path.format(id=study.id) for tab in tabs}
     role = request.state.role
+    with request.app.state.runtime.database.read() as db:
+        context["obstacle"] = KINDS[study.kind].obstacle(service.current_design(db, study.id))
     return render(request, template, study=study, tabs=links, role=role, can_edit=role != "viewer", **context)
 
 

@@ -102,15 +102,15 @@ def create_study(
     status: Status = "draft",
     texts: Mapping[str, Any] | None = None,
     network: NetworkData | None = None,
+    is_copy: bool = False,
 ) -> Study:
     if kind not in KINDS:
         raise FieldError({"kind": f"Choose one of {', '.join(KINDS)}."})
     codes = {"join_code": new_code(_CODE_LENGTH), "test_code": new_code(_CODE_LENGTH)}
     values = {"kind": kind, "name": name, "status": status, "creator_id": caller.account_id, **codes}
     study = Study(**tx.execute(insert(studies).values(values).returning(studies)).one()._mapping)
-    tx.execute(
-        insert(designs).values(study_id=study.id, version=1, **_content(kind, settings, network, texts or {}))
-    )
+    content = _content(kind, settings, network, texts or {}, settings if is_copy else {})
+    tx.execute(insert(designs).values(study_id=study.id, version=1, **content))
     if caller.account_id is not None:
         tx.execute(insert(members).values(study_id=study.id, account_id=caller.account_id, role="owner"))
     audit(tx, study.id, caller.name, "Created the study")
@@ -134,6 +134,7 @@ def revise_design(
         {**old.settings, **(settings or {})},
         network or old.network,
         {**old.texts, **(texts or {})},
+        old.settings,
     )
     if content["digest"] != old.digest and is_frozen(tx, study_id):
         raise ConflictError(
@@ -171,7 +172,14 @@ def duplicate(tx: Connection, caller: Caller, study: Study) -> Study:
     design = current_design(tx, study.id)
     name = f"{study.name[:190]} (copy)"
     copy = create_study(
-        tx, caller, study.kind, name, design.settings, texts=design.texts, network=design.network
+        tx,
+        caller,
+        study.kind,
+        name,
+        design.settings,
+        texts=design.texts,
+        network=design.network,
+        is_copy=True,
     )
     kind = KINDS[study.kind]
     kind.adopt_materials(tx, copy, kind.materials(tx, study))
@@ -190,9 +198,14 @@ def delete_study(database: Database, study_id: int) -> None:
 
 
 def _content(
-    kind: str, settings: Mapping[str, Any], network: NetworkData | None, texts: Mapping[str, Any]
+    kind: str,
+    settings: Mapping[str, Any],
+    network: NetworkData | None,
+    texts: Mapping[str, Any],
+    earlier: Mapping[str, Any],
 ) -> dict[str, Any]:
     checked = validated(KINDS[kind].settings_model, settings)
+    KINDS[kind].check_settings(checked, earlier)
     content = {"settings": checked.model_dump(mode="json"), "network": KINDS[kind].network(checked, network)}
     digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
     return {**content, "digest": digest, "texts": validated(Texts, texts).model_dump(mode="json")}

@@ -13,6 +13,7 @@ from starlette.responses import Response
 
 from app.core.errors import ConflictError, ForbiddenError, InputError, NotFoundError, TooLargeError
 from app.core.text import FieldError, field_error
+from app.db.disk_space import DiskFullError, is_disk_full
 from app.db.engine import UNAVAILABLE
 from app.i18n import gettext
 from app.web.form_markup import PAGE_FIELD, address_of
@@ -77,11 +78,18 @@ def _encodable(message: str) -> str:
 
 
 def unavailable(request: Request, error: Exception) -> Response:
-    """Answer that the database or a worker cannot be used just now."""
+    """Answer that the database, a worker or the disk cannot be used just now."""
+    if is_disk_full(error):
+        message = gettext(
+            "The server's disk is full or cannot be written to, so this could not be done. "
+            "What was saved earlier is kept. Please tell whoever runs the server, and try again later."
+        )
+    elif isinstance(error, OSError):
+        raise error
+    else:
+        message = gettext("The server cannot do this just now. Please wait and try again.")
     logger.error("Temporarily unavailable: %s", str(error).splitlines()[0])
-    response = problem(
-        request, 503, gettext("The server cannot do this just now. Please wait and try again.")
-    )
+    response = problem(request, 503, message)
     response.headers["Retry-After"] = "3"
     return response
 
@@ -110,10 +118,12 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     def refused(request: Request, error: HTTPException) -> Response:
+        if is_disk_full(error):  # FastAPI takes an upload that it could not spool for a malformed one
+            return unavailable(request, error)
         message = gettext("There is no page at this address.") if error.status_code == 404 else error.detail
         response = problem(request, error.status_code, message)
         response.headers.update(error.headers or {})
         return response
 
-    for kind in (*UNAVAILABLE, BrokenProcessPool):
+    for kind in (*UNAVAILABLE, BrokenProcessPool, DiskFullError, OSError):
         app.add_exception_handler(kind, unavailable)

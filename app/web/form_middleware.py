@@ -55,7 +55,7 @@ class FormMiddleware:
                 response = await self._answer(request, body)
             except HTTPException as error:  # too large, or not a form
                 response = problem(request, error.status_code, error.detail)
-            except UNAVAILABLE as error:
+            except (*UNAVAILABLE, OSError) as error:
                 response = unavailable(request, error)
         if response.status_code == 303 and is_from_form_script(request):
             response.status_code = 204  # the script goes to the address, which `fetch` would load in vain
