@@ -19,6 +19,7 @@ from app.db.tables.studies import members
 from app.jobs.service import cancel, enqueue
 from app.main import create_app
 from app.participants import visits
+from app.participants.browsers import cookie_name
 from app.participants.service import add_key, add_participant
 from app.settings import Settings
 from app.studies.access import ROLES, StudyAccess
@@ -36,8 +37,10 @@ PUBLIC = {
     "/setup/{secret}",
     "/reset/{secret}",
     "/invitation/{secret}",
-    "/join/{code}",
-    "/personal/{code}",
+    "/join/{code:path}",
+    "/personal/{code:path}",
+    "/return/{study_id}",
+    "/withdrawn/{study_id}",
 }
 # These check their caller themselves.
 CHECKED_INSIDE = {
@@ -136,7 +139,7 @@ class World:
             self.tokens["read-only token"] = create_token(tx, "read", None, read_only=True)
             for name in ("other participant", "participant"):
                 participant = add_participant(tx, study, current_design(tx, study.id), "real")
-                self.cookies[name] = {visits.cookie_name(study.id): add_key(tx, participant)}
+                self.cookies[name] = {cookie_name(study.id): add_key(tx, participant)}
             job = cancel(tx, enqueue(tx, study.id, "nothing", {}).id)
         self.study = study
         self.values = {"study_id": study.id, "pseudonym": participant.pseudonym, "job_id": job.id}

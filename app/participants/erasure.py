@@ -1,13 +1,14 @@
-"""Withdrawal and erasure. Either leaves nothing of the person but a count."""
+"""Withdrawal and erasure. Either leaves only a count, and what a payment batch keeps so as never to pay twice."""
 
 import time
 
-from sqlalchemy import Connection, Text, cast, delete, select
+from sqlalchemy import Connection, Text, cast, delete
 
 from app.accounts.callers import Caller
 from app.core.errors import ConflictError
 from app.core.progress import Progress
 from app.db.engine import Database
+from app.db.erasures import record_erasure
 from app.db.scrubbing import scrub
 from app.db.tables.jobs import jobs
 from app.db.tables.participants import participants
@@ -15,8 +16,7 @@ from app.jobs.service import Job, enqueue
 from app.participants.model import Participant
 from app.participants.procedure import PROCEDURES
 from app.participants.recruitment.plan import count_departure
-from app.participants.service import get_participant
-from app.studies.people import in_cohort
+from app.participants.service import get_participant, takes_part
 from app.studies.results import forget_results
 from app.studies.service import audit, touch
 
@@ -28,25 +28,33 @@ _RETRY_SECONDS = 3
 def erase(
     database: Database, study_id: int, pseudonym: str, by: Caller | None, *, only_if_invited: bool = False
 ) -> Participant:
-    """Returns who they were. Without a caller, the participant is withdrawing."""
+    """Erase a participant, and return who they were. Without a caller, the participant is withdrawing."""
     with database.write() as tx:
-        study = touch(tx, study_id)
-        participant = get_participant(tx, study_id, pseudonym)
-        if only_if_invited and participant.has_joined:
-            raise ConflictError(
-                "This person has started meanwhile. To erase them and their data, go to their page."
-            )
-        theirs = select(participants.c.id).where(participants.c.id == participant.id)
-        took_part = tx.scalar(theirs.where(in_cohort(study_id, participant.cohort))) is not None
-        PROCEDURES[study.kind].forget(tx, participant)
-        _delete(tx, participant)
-        if participant.cohort == "real" and took_part:
-            count_departure(tx, study_id, "erased" if by else "withdrawn")
-        whom = f"a {participant.cohort} participant" if took_part else "an entry of the roster"
-        audit(tx, study_id, by.name if by else "A participant", f"Erased {whom}" if by else "Withdrew")
+        participant = erase_within(tx, study_id, pseudonym, by, only_if_invited=only_if_invited)
     if not scrub(database):
         with database.write() as tx:
             enqueue(tx, study_id, FINISH_ERASURE, {})
+    return participant
+
+
+def erase_within(
+    tx: Connection, study_id: int, pseudonym: str, by: Caller | None, *, only_if_invited: bool = False
+) -> Participant:
+    """The part of `erase` that is one transaction. The caller scrubs the database's files afterwards."""
+    study = touch(tx, study_id)
+    participant = get_participant(tx, study_id, pseudonym)
+    if only_if_invited and participant.has_joined:
+        raise ConflictError(
+            "This person has started meanwhile. To erase them and their data, go to their page."
+        )
+    took_part = takes_part(tx, participant)
+    PROCEDURES[study.kind].forget(tx, participant)
+    record_erasure(tx, participant.id, withdrew=by is None)
+    _delete(tx, participant)
+    if participant.cohort == "real" and took_part:
+        count_departure(tx, study_id, "erased" if by else "withdrawn")
+    whom = f"a {participant.cohort} participant" if took_part else "an entry of the roster"
+    audit(tx, study_id, by.name if by else "A participant", f"Erased {whom}" if by else "Withdrew")
     return participant
 
 

@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from app.accounts.callers import Caller
-from app.db.secrets import new_code
+from app.db.secrets import hashed, new_code
 from app.db.tables.fieldwork import identities
 from app.db.tables.participants import participants
 from app.participants.model import Participant
+from app.participants.return_codes import revoke_return_code
 from app.participants.service import get_participant, revoke_keys
+from app.studies.model import Cohort
 from app.studies.service import audit, touch
 
 OPEN, ROSTER, PROLIFIC, SONA = "open", "roster", "prolific", "sona"
+SERVICES = {PROLIFIC: "Prolific", SONA: "SONA"}
 
 _LINK_CODE_LENGTH = 26  # about 128 bits
 
@@ -27,6 +30,13 @@ class Identity:
     recruitment_id: str | None = None
     session_hash: str | None = None
     link_code: str | None = None
+    prolific_study: str | None = None
+    needs_return_code: bool = False
+
+    @property
+    def has_private_link(self) -> bool:
+        """Whether a link was made for them alone, by us or by Prolific."""
+        return bool(self.link_code or self.session_hash)
 
     @property
     def link_path(self) -> str | None:
@@ -42,6 +52,11 @@ def new_link_code() -> str:
 
 def personal_path(code: str) -> str:
     return f"/personal/{code}"
+
+
+def link_tag(secret: str) -> str:
+    """A short name for a secret, which does not give it away."""
+    return hashed(secret)[:8]
 
 
 def add_identity(tx: Connection, participant: Participant, identity: Identity) -> None:
@@ -67,19 +82,24 @@ def link_holder(db: Connection, code: str) -> Participant | None:
     return _holder(db, identities.c.link_code == code)
 
 
-def id_holder(db: Connection, study_id: int, claimed: Identity) -> Participant | None:
-    """The real participant who already has this id from this service."""
-    return _holder(
-        db,
-        identities.c.study_id == study_id,
-        identities.c.cohort == "real",
-        identities.c.source == claimed.source,
-        identities.c.recruitment_id == claimed.recruitment_id,
-    )
+def id_holder(db: Connection, study_id: int, cohort: Cohort, claimed: Identity) -> Participant | None:
+    """The participant in this cohort who already has this id from this service."""
+    return _holder(db, _has_id(study_id, cohort, claimed))
+
+
+def release_test_id(tx: Connection, study_id: int, claimed: Identity) -> None:
+    """Take an id from the earlier preview that had it, since every preview by a researcher comes with the same."""
+    tx.execute(delete(identities).where(_has_id(study_id, "test", claimed)))
+
+
+def require_return_code(tx: Connection, participant: Participant) -> None:
+    """Stop the person's link from reopening their place by itself, until they are given a new one."""
+    theirs = identities.c.participant_id == participant.id
+    tx.execute(update(identities).where(theirs).values(needs_return_code=True))
 
 
 def issue_link(tx: Connection, caller: Caller, study_id: int, pseudonym: str) -> str:
-    """The path of a new personal link, which shuts out the old one and every browser used so far.
+    """The path of a new personal link, which shuts out the old one, the return code and every browser used so far.
 
     Anyone can be given one, so it also serves those who have lost the browser that they started in.
     """
@@ -87,11 +107,24 @@ def issue_link(tx: Connection, caller: Caller, study_id: int, pseudonym: str) ->
     participant = get_participant(tx, study_id, pseudonym)
     code = new_link_code()
     theirs = identities.c.participant_id == participant.id
-    if not tx.execute(update(identities).where(theirs).values(link_code=code)).rowcount:
+    renewed: dict[str, object] = {"link_code": code, "needs_return_code": False}
+    if identity_of(tx, participant.id).needs_return_code:  # Prolific's link must stay shut
+        renewed["session_hash"] = None
+    if not tx.execute(update(identities).where(theirs).values(renewed)).rowcount:
         add_identity(tx, participant, Identity(link_code=code))
     revoke_keys(tx, participant)
+    revoke_return_code(tx, participant)
     audit(tx, study_id, caller.name, f"Gave {pseudonym} a new link", participant.id)
     return personal_path(code)
+
+
+def _has_id(study_id: int, cohort: Cohort, claimed: Identity) -> ColumnElement[bool]:
+    return (
+        (identities.c.study_id == study_id)
+        & (identities.c.cohort == cohort)
+        & (identities.c.source == claimed.source)
+        & (identities.c.recruitment_id == claimed.recruitment_id)
+    )
 
 
 def _holder(db: Connection, *conditions: ColumnElement[bool]) -> Participant | None:

@@ -1,96 +1,204 @@
 """The links into a study: consent, and the start of a participant. Only a POST creates anything."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request
+from sqlalchemy import Connection
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from app import i18n
-from app.db.secrets import new_secret
+from app.db.secrets import hashed, new_secret
+from app.participants.browsers import add_used_link, key_secret, set_key_cookie, used_links
+from app.participants.identities import PROLIFIC, SERVICES, link_tag
 from app.participants.procedure import PROCEDURES
 from app.participants.recruitment.admission import (
+    Arrival,
     Link,
+    RefusedError,
     StaleConsentError,
     admit,
     arrive,
     linked_study,
     refusal,
 )
-from app.participants.service import key_holder
-from app.participants.visits import COOKIE_DAYS, cookie_name, study_language
+from app.participants.recruitment.plan import RETURN_SUBMISSION, ending_exit
+from app.participants.service import Key, chosen_key_state, find_key, key_holder, takes_part
+from app.participants.visits import study_language
+from app.studies.model import Study
 from app.studies.service import touch
 from app.web.forms import Posted, text_of
-from app.web.pages import redirect, render, set_cookie
+from app.web.pages import redirect, render
 from app.web.runtime import App, Runtime
 
 router = APIRouter(include_in_schema=False)
 
+_NO_STUDY = i18n.translatable(
+    "This link leads to no study. Please check that it is complete, or ask for a new one."
+)
 
-async def _link(request: Request, app: App, code: str) -> Link:
+
+def _link(request: Request) -> Link:
+    is_personal = request.url.path.startswith("/personal/")
+    return Link(request.path_params["code"], is_personal, request.query_params, used_links(request))
+
+
+async def _linked_study(request: Request, app: App) -> Study | None:
     """Asynchronous, so that the language that it sets reaches the route and any error page."""
-    link = Link(code, request.url.path.startswith("/personal/"), request.query_params)
 
-    def language() -> str:
+    def load() -> tuple[Study | None, str]:
         with app.database.read() as db:
-            return study_language(db, linked_study(db, link).id)
+            study = linked_study(db, _link(request))
+            return study, study_language(db, study.id) if study else "en"
 
-    i18n.language.set(await run_in_threadpool(language))
-    return link
-
-
-Followed = Annotated[Link, Depends(_link)]
-
-
-@router.api_route("/join/{code}", methods=["GET", "HEAD"])
-@router.api_route("/personal/{code}", methods=["GET", "HEAD"])
-def consent_page(request: Request, app: App, link: Followed) -> Response:
-    return _door(request, app, link)
+    study, language = await run_in_threadpool(load)
+    i18n.language.set(language)
+    return study
 
 
-@router.post("/join/{code}")
-@router.post("/personal/{code}")
-def join(request: Request, app: App, link: Followed, form: Posted) -> Response:
-    is_bot = "bot" in form
+Linked = Annotated[Study | None, Depends(_linked_study)]
+
+
+@router.api_route("/join/{code:path}", methods=["GET", "HEAD"])
+@router.api_route("/personal/{code:path}", methods=["GET", "HEAD"])
+def consent_page(request: Request, app: App, study: Linked) -> Response:
+    return _page(request, app, study) if study else _no_study_page(request)
+
+
+@router.post("/join/{code:path}")
+@router.post("/personal/{code:path}")
+def join(request: Request, app: App, study: Linked, form: Posted) -> Response:
+    if study is None:
+        return _no_study_page(request)
+    cookie, start_key = key_secret(request, study.id), text_of(form, "start_key")
     if text_of(form, "consent") != "yes":
         with app.database.read() as db:
-            arrival = arrive(db, link, is_bot=is_bot)
-        way_back = arrival.plan.exit(arrival.identity, "no_consent")
-        return render(request, "participants/declined.html", exit=way_back, is_test=arrival.cohort == "test")
+            agreed_here = key_holder(db, cookie) if cookie == start_key else None
+        if agreed_here:  # taking consent back is withdrawing
+            return redirect(f"{agreed_here.path}/withdraw")
+        return redirect(_same_link(request, declined="bot" if "bot" in form else "yes"))
+    state = chosen_key_state("own_device" in form)
     try:
         with app.database.write() as tx:
-            name = cookie_name(touch(tx, linked_study(tx, link).id).id)
+            arrival = arrive(tx, touch(tx, study.id), _link(request), is_bot="bot" in form)
             participant, secret = admit(
                 tx,
-                arrive(tx, link, is_bot=is_bot),
-                cookie=request.cookies.get(name, ""),
-                start_key=text_of(form, "start_key"),
+                arrival,
+                cookie=cookie,
+                start_key=start_key,
                 version_read=text_of(form, "version"),
+                state=state,
+                is_someone_else=_is_someone_else(request, cookie),
             )
     except StaleConsentError as error:
-        return _door(request, app, link, problem=str(error))
+        return _page(request, app, study, problem=str(error))
+    except RefusedError:
+        return _page(request, app, study)
     response = redirect(participant.path)
-    set_cookie(request, response, name, secret, COOKIE_DAYS)
+    if secret:
+        set_key_cookie(request, response, study.id, secret, state)
+        if arrival.link_tag and state != "remembered":
+            add_used_link(request, response, arrival.link_tag)
     return response
 
 
-def _door(request: Request, app: Runtime, link: Link, problem: str | None = None) -> Response:
+def _page(request: Request, app: Runtime, study: Study, problem: str | None = None) -> Response:
+    """Show what the link means for this browser now, whichever page of its history the person came from."""
+    cookie, declined = key_secret(request, study.id), request.query_params.get("declined")
     with app.database.read() as db:
-        arrival = arrive(db, link)
-        in_browser = key_holder(db, request.cookies.get(cookie_name(arrival.study.id), ""))
-        reason = refusal(db, arrival, in_browser)
-    design = arrival.design
-    may_be_them = arrival.is_anonymous and in_browser and in_browser.cohort == arrival.cohort
-    return render(
-        request,
-        "participants/consent.html",
-        status_code=409 if problem else 200,
-        problem=problem,
-        consent=design.texts["consent"] or PROCEDURES[arrival.study.kind].default_consent(design),
-        version=design.version,
-        returning=arrival.returning is not None,
-        earlier=in_browser if may_be_them else None,
-        is_test=arrival.cohort == "test",
-        refusal=reason,
-        start_key=new_secret(),
-    )
+        arrival = arrive(db, study, _link(request), is_bot=declined == "bot")
+        key = find_key(db, cookie)
+        if key and (not arrival.may_be(key.participant) or _is_someone_else(request, cookie)):
+            key = None
+        reason = refusal(db, arrival, None)
+        status = 409 if request.method == "POST" else 200
+        if key and key.is_open:
+            template, context = "resume", _offer_to_resume(request, arrival, key, cookie)
+        elif arrival.returning and reason:
+            template, context = "return", _ask_for_code(db, arrival, key, reason)
+        elif declined and not arrival.returning:
+            template, context = "declined", _declined(db, arrival)
+        else:
+            template, context = "consent", _consent(request, arrival, reason) | {"problem": problem}
+            status = 422 if arrival.link_fault else status
+    shared = {"study_id": study.id, "is_test": arrival.cohort == "test", "declined": bool(declined)}
+    return render(request, f"participants/{template}.html", status_code=status, **shared | context)
+
+
+def _consent(request: Request, arrival: Arrival, reason: str | None) -> dict[str, Any]:
+    """Experts who were sent a link, and people from Prolific, are not in a lab."""
+    design, source, start_key = arrival.design, arrival.identity.source, new_secret()
+    is_invited_expert = arrival.study.kind == "panel" and arrival.known is not None
+    return {
+        "consent": design.texts["consent"] or PROCEDURES[arrival.study.kind].default_consent(design),
+        "version": design.version,
+        "returning": arrival.returning is not None,
+        "refusal": reason,
+        "exit": RETURN_SUBMISSION if reason and source == PROLIFIC else None,
+        "preview_of": SERVICES.get(source) if arrival.cohort == "test" else None,
+        "may_have_started": arrival.is_anonymous,
+        "action": _same_link(request),
+        "start_key": start_key,
+        "key_tag": _key_tag(start_key),
+        "values": {"own_device": source == PROLIFIC or is_invited_expert},
+    }
+
+
+def _offer_to_resume(request: Request, arrival: Arrival, key: Key, cookie: str) -> dict[str, Any]:
+    """Anybody may have opened an anonymous link, so in a shared browser one press does not claim the place."""
+    is_theirs = arrival.known is not None or key.state == "remembered" or arrival.cohort == "test"
+    afresh = _same_link(request, instead_of=_key_tag(cookie)) if arrival.is_anonymous else None
+    return {
+        "is_theirs": is_theirs,
+        "has_ended": key.participant.has_ended,
+        "afresh": afresh,
+        "key_tag": _key_tag(cookie),
+        "start_key": new_secret(),
+        "action": _same_link(request),
+    }
+
+
+def _ask_for_code(db: Connection, arrival: Arrival, key: Key | None, reason: str) -> dict[str, Any]:
+    is_second_submission = arrival.identity.source == PROLIFIC and arrival.link_tag is None
+    return {
+        "reason": reason,
+        "refused": None,
+        "is_forgotten": key is not None,
+        "exit": ending_exit(db, arrival.study, key.participant) if key else None,
+        "is_second_submission": is_second_submission,
+    }
+
+
+def _declined(db: Connection, arrival: Arrival) -> dict[str, Any]:
+    is_real = arrival.cohort == "real"
+    return {
+        "exit": arrival.plan.exit(arrival.identity, "no_consent") if is_real else None,
+        "is_invited": arrival.known is not None,
+        "has_entered_answers": arrival.known is not None and takes_part(db, arrival.known),
+    }
+
+
+def _no_study_page(request: Request) -> Response:
+    """The study's language is unknown, so the page speaks every language, starting with the browser's."""
+    accepted = request.headers.get("accept-language", "").lower().split(",")
+    preferred = [each.partition(";")[0].partition("-")[0].strip() for each in accepted]
+    messages = {}
+    for code in (code for code in (*preferred, *i18n.languages()) if code in i18n.languages()):
+        with i18n.speaking(code):
+            messages[code] = i18n.gettext(_NO_STUDY)
+    with i18n.speaking(next(iter(messages))):
+        return render(request, "participants/no_study.html", status_code=404, messages=messages)
+
+
+def _key_tag(secret: str) -> str:
+    return link_tag(hashed(secret))
+
+
+def _is_someone_else(request: Request, cookie: str) -> bool:
+    """The address names the key that is being left behind, so it means nothing once the newcomer has their own."""
+    return request.query_params.get("instead_of") == _key_tag(cookie)
+
+
+def _same_link(request: Request, **parameters: str) -> str:
+    url = request.url.remove_query_params("declined").include_query_params(**parameters)
+    return f"{url.path}?{url.query}" if url.query else url.path

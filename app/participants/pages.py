@@ -1,4 +1,4 @@
-"""The participant's one address, which always shows the stage that they are at, and their ways out."""
+"""The participant's one address, which always shows the stage that they are at."""
 
 from typing import Any
 
@@ -8,14 +8,15 @@ from starlette.responses import Response
 
 from app.core.errors import InputError, NotFoundError
 from app.db.engine import Database
-from app.participants.erasure import erase
-from app.participants.identities import identity_of
+from app.participants.identities import PROLIFIC, SERVICES, identity_of
+from app.participants.leaving import return_context
 from app.participants.model import Visit
-from app.participants.procedure import current_stage, page_frame, submit
-from app.participants.recruitment.plan import get_plan
+from app.participants.procedure import current_stage, page_frame, stages_of, submit
+from app.participants.recruitment.plan import RETURN_SUBMISSION, ending_exit, get_plan
+from app.participants.recruitment.previews import previewed_service
 from app.participants.review import bonuses_of
-from app.participants.service import is_shut_out, locked, revoke_keys
-from app.participants.visits import Visiting, cookie_name
+from app.participants.service import is_shut_out, locked
+from app.participants.visits import Visiting
 from app.web.forms import Posted, refusal, text_of
 from app.web.pages import redirect, render
 from app.web.runtime import App
@@ -43,52 +44,37 @@ def leave_stage(request: Request, app: App, visit: Visiting, form: Posted) -> Re
     return redirect(visit.participant.path)
 
 
-@router.get("/withdraw")
-def confirm_withdrawal(request: Request, visit: Visiting) -> Response:
-    return render(
-        request, "participants/withdraw.html", participant=visit.participant, texts=visit.design.texts
-    )
-
-
-@router.post("/withdraw")
-def withdraw(request: Request, app: App, visit: Visiting, form: Posted) -> Response:
-    if text_of(form, "confirm") != "yes":
-        return redirect(f"{visit.participant.path}/withdraw")
-    with app.database.read() as db:
-        source = identity_of(db, visit.participant.id).source
-    erase(app.database, visit.study.id, visit.participant.pseudonym, by=None)
-    return _farewell(request, visit, "participants/withdrawn.html", source=source)
-
-
-@router.post("/sign-out")
-def sign_out(request: Request, app: App, visit: Visiting) -> Response:
-    """For a shared computer, where the next person could otherwise go back to these pages."""
-    with app.database.write() as tx:
-        revoke_keys(tx, visit.participant, request.cookies[cookie_name(visit.study.id)])
-    return _farewell(request, visit, "participants/signed_out.html")
-
-
-def _farewell(request: Request, visit: Visit, template: str, **context: Any) -> Response:
-    response = render(request, template, **context)
-    response.delete_cookie(cookie_name(visit.study.id))
-    return response
+@router.get("/next")
+@router.get("/remember")
+@router.get("/sign-out")
+def back_to_stage(visit: Visiting) -> Response:
+    """Forms are sent to these addresses, so a reload or the browser's history can ask for them."""
+    return redirect(visit.participant.path)
 
 
 def _stage_page(request: Request, database: Database, visit: Visit, **refused: Any) -> Response:
-    if is_shut_out(visit):
-        return render(request, "participants/closed.html", status_code=409, participant=visit.participant)
-    stage = current_stage(visit)
+    person = visit.participant
     with database.read() as db:
-        context = _ending(db, visit) if visit.participant.has_ended else stage.context(db, visit)
+        if is_shut_out(visit):
+            way_back = RETURN_SUBMISSION if identity_of(db, person.id).source == PROLIFIC else None
+            return render(
+                request, "participants/closed.html", status_code=409, participant=person, exit=way_back
+            )
+        stage = current_stage(visit)
+        context = _ending(db, visit) if person.has_ended else stage.context(db, visit)
+        if person.has_ended:
+            context |= return_context(db, request, visit)
+        elif stage.name == stages_of(visit.study, visit.design)[0].name:
+            context |= return_context(db, request, visit) | {"shows_return_code": True}
     return render(request, stage.template, **page_frame(visit) | context | refused)
 
 
 def _ending(db: Connection, visit: Visit) -> dict[str, Any]:
     """`visit` was read from the database, so no code or credit can go out before the answers are committed."""
     person = visit.participant
-    plan = get_plan(db, visit.study.id)
     return {
-        "exit": plan.exit(identity_of(db, person.id), "finished" if person.finished_at else "failed_check"),
-        "rehearses_exit": person.cohort == "test" and plan.way in ("prolific", "sona"),
+        "exit": ending_exit(db, visit.study, person),
+        "rehearses_exit": person.cohort == "test" and get_plan(db, visit.study.id).way in SERVICES,
+        "preview_of": previewed_service(person, identity_of(db, person.id)),
         "bonus": bonuses_of(db, visit.study, [person]).get(person.id),
     }

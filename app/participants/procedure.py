@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import Enum, auto
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, update
+from sqlalchemy import Connection, update
 from starlette.datastructures import FormData
 
 from app.db.tables.base import now
@@ -17,9 +17,6 @@ from app.participants.model import DONE as DONE
 from app.participants.model import SCREENED_OUT, Flag, Money, Participant, Visit
 from app.participants.questions import questions_context, store_answers
 from app.studies.model import Cohort, Design, Study
-from app.studies.people import has_finished
-
-_IDLE_LIMIT = timedelta(hours=1)
 
 
 class Outcome(Enum):
@@ -91,10 +88,6 @@ class Procedure(ABC):
     @abstractmethod
     def overview(self, db: Connection, study: Study, cohort: Cohort) -> dict[str, Any]: ...
 
-    def recently_active(self, design: Design) -> ColumnElement[bool]:
-        """A condition on `participants`: has not been idle for so long as to lose their place."""
-        return participants.c.last_seen_at > now() - _IDLE_LIMIT
-
     def flags(self, db: Connection, design: Design, people: list[Participant]) -> dict[int, list[Flag]]:
         """By participant id, for people who all joined under this design."""
         return {}
@@ -125,17 +118,6 @@ _SCREENED_OUT = Stage(SCREENED_OUT, "", "participants/screened_out.html")
 def stages_of(study: Study, design: Design) -> list[Stage]:
     questions = [_QUESTIONS] if design.texts["questions"] else []
     return [*PROCEDURES[study.kind].stages(design), *questions, _CLOSING]
-
-
-def standing(study: Study, design: Design) -> ColumnElement[str]:
-    """For a query on a cohort: which one count each belongs to."""
-    return case(
-        (participants.c.excluded_reason.is_not(None), "excluded"),
-        (has_finished, "finished"),
-        (participants.c.stage == SCREENED_OUT, "failed_check"),
-        (PROCEDURES[study.kind].recently_active(design), "active"),
-        else_="dropped_out",
-    )
 
 
 def current_stage(visit: Visit) -> Stage:

@@ -1,6 +1,8 @@
 """Finding, adding and changing participants."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Literal
 
 from sqlalchemy import Connection, delete, insert, select, update
 
@@ -14,11 +16,30 @@ from app.db.tables.participants import participant_keys, participants
 from app.i18n import gettext
 from app.participants.model import SCREENED_OUT, Participant, Visit
 from app.participants.procedure import PROCEDURES, move_to, stages_of
+from app.participants.return_codes import ensure_return_code
 from app.studies.model import Cohort, Design, Study
 from app.studies.people import in_cohort
 from app.studies.service import audit, get_design, touch
 
 _PREFIXES: dict[Cohort, str] = {"real": "p-", "test": "test-", "simulated": SIMULATED_PREFIX}
+_SHARED_BROWSER_GRACE = timedelta(minutes=15)
+
+KeyState = Literal["remembered", "session", "forgotten"]
+
+
+@dataclass(frozen=True)
+class Key:
+    """What a browser's cookie stands for. A `session` key is in a browser that others may use."""
+
+    participant: Participant
+    state: KeyState
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it opens the participant's pages. A shared browser forgets someone soon after they end."""
+        if self.state == "session" and self.participant.has_ended:
+            return now() - self.participant.last_seen_at < _SHARED_BROWSER_GRACE
+        return self.state != "forgotten"
 
 
 def get_participant(db: Connection, study_id: int, pseudonym: str) -> Participant:
@@ -33,6 +54,12 @@ def list_participants(db: Connection, study_id: int, cohort: Cohort) -> list[Par
     """Those who take part, in the order in which they were added. `roster.list_roster` has the invited too."""
     query = select(participants).where(in_cohort(study_id, cohort)).order_by(participants.c.id)
     return [Participant(*row) for row in db.execute(query)]
+
+
+def takes_part(db: Connection, participant: Participant) -> bool:
+    """Whether the person has joined or has answers, and so is more than a name on the roster."""
+    theirs = select(participants.c.id).where(participants.c.id == participant.id)
+    return db.scalar(theirs.where(in_cohort(participant.study_id, participant.cohort))) is not None
 
 
 def new_pseudonym(cohort: Cohort) -> str:
@@ -64,28 +91,67 @@ def add_participant(
     return participant
 
 
-def add_key(tx: Connection, participant: Participant, secret: str | None = None) -> str:
-    """The secret for a browser's cookie."""
+def chosen_key_state(is_own_device: bool) -> KeyState:
+    return "remembered" if is_own_device else "session"
+
+
+def add_key(
+    tx: Connection, participant: Participant, secret: str | None = None, state: KeyState = "remembered"
+) -> str:
+    """Let a browser in, and return the secret for its cookie."""
     secret = secret or new_secret()
-    tx.execute(insert(participant_keys).values(secret_hash=hashed(secret), participant_id=participant.id))
+    tx.execute(
+        insert(participant_keys).values(
+            secret_hash=hashed(secret), participant_id=participant.id, state=state
+        )
+    )
+    ensure_return_code(tx, participant)
     return secret
 
 
+def replace_key(
+    tx: Connection, participant: Participant, state: KeyState, *, old: str, new: str | None = None
+) -> str:
+    """Let a browser in as this participant, and shut it out of the place that it held in the study before."""
+    last = find_key(tx, old)
+    if last and last.participant.study_id == participant.study_id:
+        revoke_keys(tx, last.participant, old)
+    if participant.has_ended:  # or a shared browser would forget them at once
+        tx.execute(update(participants).where(participants.c.id == participant.id).values(last_seen_at=now()))
+    return add_key(tx, participant, new, state)
+
+
+def find_key(db: Connection, secret: str) -> Key | None:
+    query = select(participants, participant_keys.c.state).join(participant_keys)
+    row = db.execute(query.where(participant_keys.c.secret_hash == hashed(secret))).first()
+    return Key(Participant(*row[:-1]), row.state) if row else None
+
+
 def key_holder(db: Connection, secret: str) -> Participant | None:
-    query = (
-        select(participants).join(participant_keys).where(participant_keys.c.secret_hash == hashed(secret))
-    )
-    row = db.execute(query).first()
-    return Participant(**row._mapping) if row else None
+    """The participant whose pages this secret opens."""
+    key = find_key(db, secret)
+    return key.participant if key and key.is_open else None
+
+
+def set_key_state(tx: Connection, participant: Participant, secret: str, state: KeyState) -> None:
+    """Change how long a key lasts. A key that is forgotten stays so, and its game ends."""
+    this = (participant_keys.c.secret_hash == hashed(secret)) & (participant_keys.c.state != "forgotten")
+    tx.execute(update(participant_keys).where(this).values(state=state))
+    if state == "forgotten":
+        _end_game(tx, participant)
 
 
 def revoke_keys(tx: Connection, participant: Participant, secret: str | None = None) -> None:
     """Shut out one browser, or all of them, and end any game that is open."""
-    person = participants.c.id == participant.id
-    tx.execute(update(participants).where(person).values(epoch=participants.c.epoch + 1))
+    _end_game(tx, participant)
     theirs = participant_keys.c.participant_id == participant.id
     which = theirs if secret is None else theirs & (participant_keys.c.secret_hash == hashed(secret))
     tx.execute(delete(participant_keys).where(which))
+
+
+def _end_game(tx: Connection, participant: Participant) -> None:
+    person = participants.c.id == participant.id
+    tx.execute(update(participants).where(person).values(epoch=participants.c.epoch + 1))
 
 
 def locked(tx: Connection, visit: Visit) -> Visit:

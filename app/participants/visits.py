@@ -5,30 +5,26 @@ from typing import Annotated
 from fastapi import Depends
 from sqlalchemy import Connection, select
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 
 from app import i18n
 from app.core.errors import ForbiddenError
+from app.db.tables.participants import participants
 from app.db.tables.studies import designs
+from app.participants.browsers import key_secret
 from app.participants.model import Visit
 from app.participants.service import key_holder
 from app.studies.service import get_design, get_study
 from app.web.runtime import App, Id
-
-COOKIE_DAYS = 180
 
 _NOT_THEIRS = i18n.translatable(
     "This page belongs to another participant or browser. Please open the study's link again."
 )
 
 
-def cookie_name(study_id: int) -> str:
-    """One cookie per study: when the next person starts in this browser, the last one's pages stop working."""
-    return f"elicitlab_participant_{study_id}"
-
-
 def load_visit(db: Connection, connection: HTTPConnection, study_id: int, pseudonym: str) -> Visit:
-    participant = key_holder(db, connection.cookies.get(cookie_name(study_id), ""))
+    participant = key_holder(db, key_secret(connection, study_id))
     if participant is None or (participant.study_id, participant.pseudonym) != (study_id, pseudonym):
         raise ForbiddenError(_NOT_THEIRS)
     return Visit(get_study(db, study_id), get_design(db, participant.design_id), participant)
@@ -42,23 +38,39 @@ def study_language(db: Connection, study_id: int) -> str:
 
 
 async def _visit(connection: HTTPConnection, app: App, study_id: Id, pseudonym: str) -> Visit:
-    """Asynchronous, so that the language that it sets reaches the route."""
+    """Asynchronous, so that the language that it sets reaches the route.
+
+    Without the participant's key, a script is refused, and a person is sent to a page that says what to do.
+    """
 
     def load() -> Visit:
         with app.database.read() as db:
             return load_visit(db, connection, study_id, pseudonym)
 
-    def language() -> str:
+    def explain() -> tuple[str, str]:
         with app.database.read() as db:
-            return study_language(db, study_id)
+            return study_language(db, study_id), _page_without_key(db, connection, study_id, pseudonym)
 
     try:
         visit = await run_in_threadpool(load)
     except ForbiddenError:
-        i18n.language.set(await run_in_threadpool(language))
+        language, page = await run_in_threadpool(explain)
+        i18n.language.set(language)
+        if "text/html" in connection.headers.get("accept", ""):
+            raise HTTPException(303, headers={"Location": page}) from None
         raise ForbiddenError(i18n.gettext(_NOT_THEIRS)) from None
     i18n.language.set(visit.design.texts["language"])
     return visit
+
+
+def _page_without_key(db: Connection, connection: HTTPConnection, study_id: int, pseudonym: str) -> str:
+    """A withdrawal that is sent twice finds nobody the second time, and ends on the same page as the first."""
+    named = (participants.c.study_id == study_id) & (participants.c.pseudonym == pseudonym)
+    if db.scalar(select(participants.c.id).where(named)):
+        return f"/return/{study_id}?refused=no_key"
+    if connection.scope.get("method") == "POST" and connection.url.path.endswith("/withdraw"):
+        return f"/withdrawn/{study_id}?{connection.url.query}"
+    return f"/return/{study_id}?refused=gone"
 
 
 Visiting = Annotated[Visit, Depends(_visit)]

@@ -11,8 +11,8 @@ from app.db.engine import Database
 from app.db.tables.experiments import moves
 from app.db.tables.participants import participants
 from app.experiments.play.log import PLAY
+from app.participants.browsers import cookie_name
 from app.participants.service import add_key, add_participant
-from app.participants.visits import cookie_name
 from app.studies.service import create_study, current_design
 from benchmarks.harness.load import Dialect, Load, measure_load
 from benchmarks.harness.server import Server

@@ -17,8 +17,7 @@ TARGET = 40
 def recruit(field, chance):
     """Someone who has played and been given an order, or None if there is no room."""
     with field.lab.database.write() as tx:
-        touch(tx, field.study["id"])
-        arrival = arrive(tx, Link(field.link.rpartition("/")[2], False, {}))
+        arrival = arrive(tx, touch(tx, field.study["id"]), Link(field.link.rpartition("/")[2], False, {}))
         if refusal(tx, arrival, None):
             return None
         person, _ = admit(tx, arrival, cookie="", start_key=new_secret(), version_read="")

@@ -1,6 +1,7 @@
 """Studies in the field, and people who take them."""
 
 import csv
+import hashlib
 import html
 import io
 import re
@@ -60,7 +61,8 @@ class Field:
         return self.call("POST", "/roster", [{"name": name, **fields}])[0]
 
     def prolific(self, pid="5f1a", session="s1", link=None):
-        return f"{link or self.link}?PROLIFIC_PID={pid}&STUDY_ID=abc&SESSION_ID={session}"
+        person, study, submission = map(prolific_id, (pid, "study", f"{pid} {session}"))
+        return f"{link or self.link}?PROLIFIC_PID={person}&STUDY_ID={study}&SESSION_ID={submission}"
 
     @property
     def people(self):
@@ -68,8 +70,21 @@ class Field:
         return {name: count for name, count in self.get("/progress").json()["people"].items() if count}
 
 
-def consent(client, link, answer="yes"):
-    return client.post(link, data=hidden_fields(client.get(link).text) | {"consent": answer})
+def prolific_id(name):
+    return hashlib.sha256(name.encode()).hexdigest()[:24]
+
+
+def consent(client, link, answer="yes", **fields):
+    return client.post(link, data=hidden_fields(client.get(link).text) | {"consent": answer, **fields})
+
+
+def link_to(response, words):
+    """The address of the page's link that starts with these words."""
+    return html.unescape(re.search(rf'href="([^"]+)"[^>]*>{words}', response.text)[1])
+
+
+def return_code(subject):
+    return re.search(r'translate="no">([\w-]+)<', subject.client.get(f"{subject.path}/leave").text)[1]
 
 
 def finish(subject, answer=equal_chances, ms=1000):

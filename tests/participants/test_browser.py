@@ -30,6 +30,7 @@ def test_a_participant_from_consent_to_withdrawal(lab, page):
     press("Finish")
     assert page.get_by_role("link", name="Return to Prolific").get_attribute("href").endswith("cc=FINISHED1")
     press("Withdraw", "link")
+    page.get_by_label("To withdraw, type").fill("Yes")
     press("Yes, withdraw")
     assert field.people == {"withdrawn": 1}
 
@@ -61,6 +62,7 @@ def test_an_experimenter_sets_up_a_study_and_pays(lab, page):
     ):
         page.goto(lab.url + field.path + tab)
         assert_accessible(page)
+    page.get_by_label("I have checked this list").check()
     page.get_by_role("button", name="Make a batch").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()

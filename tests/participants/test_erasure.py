@@ -13,7 +13,7 @@ from app.db.tables.fieldwork import closing_answers, identities
 from app.db.tables.jobs import jobs
 from app.db.tables.participants import participants
 from app.db.tables.studies import results
-from tests.participants.field import CODES, QUESTIONS, Field, finish
+from tests.participants.field import CODES, QUESTIONS, Field, finish, prolific_id
 from tests.support.answers import answer_all
 from tests.support.subject import Subject
 
@@ -60,7 +60,7 @@ def test_nothing_of_the_person_remains_but_a_count(lab, how):
         tx.execute(insert(jobs).values(**failed, error=f"{gone.pseudonym} has no records"))
     person_id = gone.row.id
     traces = [gone.pseudonym, "words of the gone", "reason for the gone"]
-    traces += ["pid0fthegone"] if how == "withdrawn" else ["Gone Person", link[-26:]]
+    traces += [prolific_id("pid0fthegone")] if how == "withdrawn" else ["Gone Person", link[-26:]]
     assert gone.pseudonym in all_downloads(field)
     assert lab.count(results)
     assert all(trace in str(all_rows(lab)) for trace in traces)
@@ -74,7 +74,7 @@ def test_nothing_of_the_person_remains_but_a_count(lab, how):
     rows, stored, downloads = all_rows(lab), file_bytes(lab), all_downloads(field)
     assert [t for t in traces if t in str(rows) or t in downloads or t.encode() in stored] == []
     assert [table.name for table, row in rows if row._mapping.get("participant_id") == person_id] == []
-    assert "pidthatstays" in downloads
+    assert prolific_id("pidthatstays") in downloads
     assert "words that stay" in str(rows)
     assert field.people == {"finished": 1, how: 1}
     assert gone.client.get(gone.path).status_code == 403

@@ -3,7 +3,16 @@ import pytest
 from app.db.schema import whole_schema
 from app.db.tables.experiments import moves
 from app.db.tables.participants import participants
-from tests.participants.field import CODES, CREDIT, Field, at_once, consent, drop_out, skip_to_the_end
+from tests.participants.field import (
+    CODES,
+    CREDIT,
+    Field,
+    at_once,
+    consent,
+    drop_out,
+    link_to,
+    skip_to_the_end,
+)
 from tests.support.lab import hidden_fields
 from tests.support.subject import Subject
 
@@ -29,10 +38,12 @@ def every_way_in(lab):
 def test_looking_at_a_link_and_declining_store_nothing(lab):
     links = every_way_in(lab)
     before = everything(lab)
-    for link in links.values():
+    for way, link in links.items():
         client = lab.client()
         assert client.head(link).status_code == client.get(link).status_code == 200
-        assert "nothing about you was stored" in consent(client, link, "no").text
+        said = consent(client, link, "no").text
+        assert ("nothing about you was stored" in said) == (way != "roster")
+        assert ("Your name is still on" in said) == (way == "roster")
         assert not client.cookies
     assert everything(lab) == before
 
@@ -71,8 +82,7 @@ def test_two_people_on_one_lab_computer_share_nothing(lab):
     first = Subject(lab, field.link).at_play()
     with first.connect() as left_open:
         left_open.move(1)
-        assert "already started this study in this browser" in first.client.get(field.link).text
-        second = consent(first.client, field.link).url.path
+        second = consent(first.client, link_to(first.client.get(field.link), "I am someone else")).url.path
         assert left_open.move(2)["type"] == "stop"
     assert second != first.path
     assert first.client.get(first.path).status_code == 403
@@ -85,14 +95,6 @@ def test_someone_with_an_id_is_not_offered_the_last_persons_place(lab):
     first = Subject(lab, field.prolific("first"))
     for link in (field.prolific("second"), field.invite()["url"]):
         assert first.pseudonym not in first.client.get(link).text
-
-
-def test_a_shared_computer_can_forget_someone(lab):
-    subject = skip_to_the_end(Subject(lab, Field(lab).link))
-    copied = lab.client(cookies=dict(subject.client.cookies))
-    assert "forgotten you" in subject.client.post(f"{subject.path}/sign-out").text
-    assert copied.get(subject.path).status_code == 403
-    assert subject.row.finished_at
 
 
 @both

@@ -6,7 +6,16 @@ from sqlalchemy import update
 from app.db.tables.experiments import moves
 from app.db.tables.fieldwork import closing_answers, payments
 from app.simulation.bots import BotOptions, make_bots, run_bots
-from tests.participants.field import CODES, QUESTIONS, Field, at_once, fail_check, finish, skip_to_the_end
+from tests.participants.field import (
+    CODES,
+    QUESTIONS,
+    Field,
+    at_once,
+    fail_check,
+    finish,
+    prolific_id,
+    skip_to_the_end,
+)
 from tests.support.simulated import simulate
 from tests.support.subject import Subject
 
@@ -37,7 +46,7 @@ def test_ten_submissions_give_one_completion_and_one_bonus_line(lab):
     assert f"Your bonus is {line['amount']} GBP" in pages[0].text
     replies = at_once(lambda _: lab.api.post(f"{field.path}/payments/batches", json={}), range(10))
     assert sorted(reply.status_code for reply in replies) == [201] + [409] * 9
-    assert field.get("/payments/batches/1/prolific.txt").text == f"pid1,{line['amount']}\n"
+    assert field.get("/payments/batches/1/prolific.txt").text == f"{prolific_id('pid1')},{line['amount']}\n"
 
 
 @both
@@ -47,11 +56,14 @@ def test_batches_never_overlap_and_can_be_fetched_again(lab):
     (batch,) = field.call("POST", "/payments/batches", pseudonyms=[each.pseudonym for each in paid])
     assert (batch["people"], batch["amount"]) == (3, "4.55")
     for _ in range(2):
-        assert field.get("/payments/batches/1/prolific.txt").content == b"pid3,1.05\npid10,3.50\n"
+        assert (
+            field.get("/payments/batches/1/prolific.txt").text
+            == f"{prolific_id('pid3')},1.05\n{prolific_id('pid10')},3.50\n"
+        )
     again = {"pseudonyms": [held_back.pseudonym, paid[1].pseudonym]}
     assert lab.api.post(f"{field.path}/payments/batches", json=again).status_code == 409
     field.call("POST", "/payments/batches")
-    assert field.get("/payments/batches/2/prolific.txt").content == b"pid1,0.35\n"
+    assert field.get("/payments/batches/2/prolific.txt").text == f"{prolific_id('pid1')},0.35\n"
     assert field.get("/payments").json()["unpaid"] == []
     assert lab.api.get(f"/studies/{Field(lab).study['id']}/payments/batches/1/people.csv").status_code == 404
 
@@ -81,7 +93,7 @@ def test_the_page_shows_flags_and_pays_only_those_ticked(lab):
     flagged, other = finish(Subject(lab, field.link)), scored(lab, field.link, 1)
     fail_check(Subject(lab, field.link))
     page = dashboard.get(f"{field.path}/payment").text
-    assert "2 people have finished" in page
+    assert "2 people are to be paid" in page
     assert "Same answer" in page
     assert dashboard.post(f"{field.path}/payment").status_code == 409
     assert lab.count(payments) == 0
@@ -102,7 +114,7 @@ def test_a_long_list_shows_its_start_until_everyone_is_asked_for(lab, monkeypatc
         return text, [name for name in people if f'value="{name}"' in text]
 
     text, shown = page()
-    assert "3 people have finished. These are the first 2, with bonuses of 1.05 GBP." in text
+    assert "3 people are to be paid. These are the first 2, with bonuses of 1.05 GBP." in text
     assert shown == people[:2]
     text, everyone = page(everyone=True)
     assert ("2.45 GBP in all" in text, everyone) == (True, people)

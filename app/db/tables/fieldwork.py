@@ -1,6 +1,6 @@
 """Recruitment, the questions around the task, and payment."""
 
-from sqlalchemy import JSON, Column, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Integer, Table, Text, UniqueConstraint, false
 
 from app.db.tables.base import created_at, metadata, numbered, owner
 
@@ -26,6 +26,10 @@ identities = Table(
     Column("recruitment_id", Text),
     Column("session_hash", Text),  # of Prolific's SESSION_ID
     Column("link_code", Text, unique=True),  # not hashed, as the experimenter must be able to send it again
+    Column("prolific_study", Text),  # Prolific's STUDY_ID
+    Column(
+        "needs_return_code", Boolean, nullable=False, server_default=false()
+    ),  # the link alone opens nothing
     UniqueConstraint("study_id", "cohort", "source", "recruitment_id"),
 )
 
@@ -53,6 +57,18 @@ payment_batches = numbered(
     Column("people", Integer, nullable=False),  # when it was made; erasure takes lines away
     Column("actor", Text, nullable=False),
     created_at(),
+    Column("prolific_study", Text),
+    Column("cents", BigInteger),  # the total when it was made
+    Column("hash_key", Text, nullable=False),  # for its rows of `paid_ids`
+)
+
+# Not tied to a participant, so that an id is still recognised after its holder has been erased.
+paid_ids = Table(
+    "paid_ids",
+    metadata,
+    owner("batch_id", "payment_batches", primary_key=True),
+    Column("digest", Text, primary_key=True),
+    sqlite_with_rowid=False,
 )
 
 # The key keeps anyone from being in two batches.

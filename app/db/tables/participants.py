@@ -31,4 +31,12 @@ participant_keys = Table(
     metadata,
     Column("secret_hash", Text, primary_key=True),
     owner("participant_id", "participants", index=True),
+    Column("state", Text, nullable=False, server_default="remembered"),  # or session, or forgotten
+)
+
+return_codes = Table(
+    "return_codes",
+    metadata,
+    owner("participant_id", "participants", primary_key=True),
+    Column("code", Text, nullable=False, unique=True),  # not hashed, as their pages must show it again
 )

@@ -24,6 +24,7 @@ from app.participants.payment.service import (
 )
 from app.participants.recruitment.prolific import bonus_list
 from app.studies.access import Edited
+from app.studies.people import StatusName
 from app.web.downloads import download
 from app.web.runtime import App, Id
 
@@ -43,6 +44,7 @@ class LineView(_Sum):
     source: str
     name: str | None
     recruitment_id: str | None
+    status: StatusName
     finished_at: datetime | None
     flags: list[Flag]
     excluded_reason: str | None
@@ -51,9 +53,13 @@ class LineView(_Sum):
 class BatchView(_Sum):
     number: int
     is_for_prolific: bool = Field(description="Whether `prolific.txt` can be downloaded")
+    prolific_study: str | None = Field(
+        description="The `STUDY_ID` of the Prolific study that the list is for"
+    )
     people: int
-    since_erased: int = Field(
-        description="People who were in the batch, and are now in neither count nor sum"
+    since_erased: int = Field(description="People who were in the batch, and are no longer among `people`")
+    erased_amount: Decimal | None = Field(
+        description="Their part of `amount`, which no download lists any more"
     )
     created_at: datetime
 
@@ -73,12 +79,16 @@ def _sum(money: Money | None) -> dict[str, Any]:
 
 def _line_view(line: Line) -> LineView:
     return LineView.model_validate(
-        vars(line.participant) | vars(line.identity) | _sum(line.bonus) | {"flags": line.flags}
+        vars(line.participant)
+        | vars(line.identity)
+        | _sum(line.bonus)
+        | {"flags": line.flags, "status": line.status.name, "finished_at": line.status.finished_at}
     )
 
 
 def _batch_view(batch: Batch) -> BatchView:
-    return BatchView.model_validate(vars(batch) | _sum(batch.total))
+    erased = {"erased_amount": batch.erased_total and batch.erased_total.amount}
+    return BatchView.model_validate(vars(batch) | _sum(batch.total) | erased)
 
 
 @router.get("")
@@ -91,7 +101,7 @@ def get_payments(app: App, study: Edited) -> PaymentsView:
 
 @router.post("/batches", status_code=201)
 def create_batches(app: App, caller: SignedIn, study: Edited, new: NewBatch) -> list[BatchView]:
-    """Take people off the list and into batches: one for each currency, with Prolific's people apart."""
+    """Take people off the list and into batches: one for each currency and each Prolific study."""
     return [*map(_batch_view, make_batches(app, caller, study, new.pseudonyms))]
 
 

@@ -1,26 +1,30 @@
 """The payment list, and its batches.
 
 Making a batch and downloading it are separate steps. The first records who is in it, so that nobody is in two;
-the second changes nothing, so a download that fails can be repeated. Only real people who finished are listed.
+the second changes nothing, so a download that fails can be repeated. Only real people who did the work are listed.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, exists, func, insert, select
 
 from app.accounts.callers import Caller
 from app.core.errors import ConflictError, NotFoundError
 from app.db.engine import Database
-from app.db.tables.fieldwork import payment_batches, payments
+from app.db.secrets import new_secret
+from app.db.tables.fieldwork import identities, paid_ids, payment_batches, payments
 from app.db.tables.participants import participants
 from app.participants.identities import PROLIFIC, Identity, identities_of
 from app.participants.model import Flag, Money, Participant
+from app.participants.payment.paid_ids import record_paid_ids
+from app.participants.recruitment import prolific
 from app.participants.review import bonuses_of, flags_of
 from app.studies.model import Study
-from app.studies.people import in_cohort
+from app.studies.people import PersonStatus, cohort_statuses, in_cohort, is_payable
 from app.studies.service import audit, touch
 from app.web.runtime import Runtime
 
@@ -28,20 +32,46 @@ from app.web.runtime import Runtime
 @dataclass(frozen=True)
 class Line:
     participant: Participant
+    status: PersonStatus
     identity: Identity
     bonus: Money | None
     flags: list[Flag]
 
+    @property
+    def prolific_obstacle(self) -> str | None:
+        """Why someone who came from Prolific must be kept off its bonus list."""
+        if self.identity.source != PROLIFIC or self.bonus is None:
+            return None
+        if self.bonus.currency not in prolific.CURRENCIES:
+            return f"Prolific does not pay in {self.bonus.currency}"
+        if not prolific.is_real_id(self.identity.recruitment_id):
+            return "Prolific would refuse a whole list that held this id"
+        return None
+
+
+class _Destination(NamedTuple):
+    """What the lines of one batch share. Prolific takes a list for one of its studies at a time."""
+
+    source: str
+    prolific_study: str | None
+    currency: str | None
+
 
 @dataclass(frozen=True)
 class Batch:
-    """One file: Prolific takes its people alone, and no file mixes currencies."""
+    """One file to pay from. `total` is fixed when it is made, and `erased_total` is the part whose lines are gone.
+
+    `unrecognised` counts the erased people who left no hash of an id, and so could take the study again.
+    """
 
     number: int
     is_for_prolific: bool
+    prolific_study: str | None
     people: int
     since_erased: int
+    unrecognised: int
     total: Money | None
+    erased_total: Money | None
     actor: str
     created_at: datetime
 
@@ -56,8 +86,11 @@ def unpaid_lines(
         )
         people = [Participant(*row) for row in rows if only is None or row.pseudonym in only]
         known = identities_of(db, people)
+        statuses = cohort_statuses(db, study.id, "real")
         bonuses, flags = bonuses_of(db, study, people), flags_of(db, study, people)
-    return [Line(each, known[each.id], bonuses.get(each.id), flags[each.id]) for each in people]
+    return [
+        Line(each, statuses[each.id], known[each.id], bonuses.get(each.id), flags[each.id]) for each in people
+    ]
 
 
 def count_unpaid(db: Connection, study_id: int) -> int:
@@ -75,7 +108,7 @@ def totals(lines: Iterable[Line]) -> list[Money]:
 def make_batches(
     runtime: Runtime, caller: Caller, study: Study, pseudonyms: Iterable[str] | None
 ) -> list[Batch]:
-    """Take these people, or everyone, off the list: into one batch for each currency, with Prolific's apart."""
+    """Take these people, or everyone, off the list: into a batch for each currency and each Prolific study."""
     named = None if pseudonyms is None else set(pseudonyms)
     lines = runtime.workers.run(unpaid_lines, study, only=named)
     with runtime.database.write() as tx:
@@ -99,23 +132,36 @@ def _record_batches(
     groups = defaultdict(list)
     for pseudonym, line in due.items():
         if pseudonym in chosen:
-            groups[line.identity.source == PROLIFIC, line.bonus.currency if line.bonus else None].append(line)
-    for (is_for_prolific, currency), group in groups.items():
-        _record(tx, caller, study_id, PROLIFIC if is_for_prolific else "other", currency, group)
+            groups[_destination(line)].append(line)
+    for destination, group in groups.items():
+        _record(tx, caller, study_id, destination, group)
     return list_batches(tx, study_id)[-len(groups) :]
 
 
 def list_batches(db: Connection, study_id: int) -> list[Batch]:
     """The oldest first."""
-    left = (func.count(payments.c.participant_id).label("lines"), func.sum(payments.c.cents).label("cents"))
-    query = select(payment_batches, *left).outerjoin(payments).where(payment_batches.c.study_id == study_id)
+    hashes = select(func.count()).where(paid_ids.c.batch_id == payment_batches.c.id).scalar_subquery()
+    query = (
+        select(
+            payment_batches,
+            func.count(payments.c.participant_id).label("lines"),
+            func.coalesce(func.sum(payments.c.cents), 0).label("cents_in_lines"),
+            (hashes - func.count(identities.c.recruitment_id)).label("erased_ids"),
+        )
+        .outerjoin(payments, payments.c.batch_id == payment_batches.c.id)
+        .outerjoin(identities, identities.c.participant_id == payments.c.participant_id)
+        .where(payment_batches.c.study_id == study_id)
+    )
     return [
         Batch(
             number=row.number,
-            is_for_prolific=row.source == PROLIFIC and row.currency is not None,
+            is_for_prolific=row.source == PROLIFIC and row.currency in prolific.CURRENCIES,
+            prolific_study=row.prolific_study,
             people=row.lines,
             since_erased=row.people - row.lines,
-            total=Money(row.cents or 0, row.currency) if row.currency else None,
+            unrecognised=row.people - row.lines - max(row.erased_ids, 0),
+            total=Money(row.cents, row.currency) if row.currency else None,
+            erased_total=Money(row.cents - row.cents_in_lines, row.currency) if row.currency else None,
             actor=row.actor,
             created_at=row.created_at,
         )
@@ -133,10 +179,21 @@ def read_batch(db: Connection, study_id: int, number: int) -> tuple[Batch, list[
     query = select(participants, payments.c.cents).join(payments).where(in_it).order_by(participants.c.id)
     paid = {Participant(*row[:-1]): row.cents for row in db.execute(query)}
     known = identities_of(db, list(paid))
+    statuses = cohort_statuses(db, study_id, "real")
     return batch, [
-        Line(person, known[person.id], batch.total and Money(cents, batch.total.currency), [])
+        Line(
+            person,
+            statuses[person.id],
+            known[person.id],
+            batch.total and Money(cents, batch.total.currency),
+            [],
+        )
         for person, cents in paid.items()
     ]
+
+
+def has_batches(db: Connection, study_id: int) -> bool:
+    return bool(db.scalar(select(exists().where(payment_batches.c.study_id == study_id))))
 
 
 def batch_number_of(db: Connection, participant_id: int) -> int | None:
@@ -147,16 +204,25 @@ def batch_number_of(db: Connection, participant_id: int) -> int | None:
 
 def _is_unpaid(study_id: int) -> ColumnElement[bool]:
     is_in_a_batch = exists().where(payments.c.participant_id == participants.c.id)
-    return in_cohort(study_id, "real") & participants.c.finished_at.is_not(None) & ~is_in_a_batch
+    return in_cohort(study_id, "real") & is_payable & ~is_in_a_batch
+
+
+def _destination(line: Line) -> _Destination:
+    currency = line.bonus.currency if line.bonus else None
+    if line.identity.source == PROLIFIC and not line.prolific_obstacle:
+        return _Destination(PROLIFIC, line.identity.prolific_study, currency)
+    return _Destination("other", None, currency)
 
 
 def _record(
-    tx: Connection, caller: Caller, study_id: int, source: str, currency: str | None, lines: list[Line]
+    tx: Connection, caller: Caller, study_id: int, destination: _Destination, lines: list[Line]
 ) -> None:
     number = 1 + tx.execute(select(func.count()).where(payment_batches.c.study_id == study_id)).scalar_one()
-    values = {"number": number, "source": source, "currency": currency, "people": len(lines)}
-    added = insert(payment_batches).values(study_id=study_id, actor=caller.name, **values)
-    batch_id = tx.scalar(added.returning(payment_batches.c.id))
+    cents, hash_key = next((total.cents for total in totals(lines)), None), new_secret()
+    values = {"number": number, "people": len(lines), "cents": cents, **destination._asdict()}
+    added = insert(payment_batches).values(study_id=study_id, actor=caller.name, hash_key=hash_key, **values)
+    batch_id = tx.execute(added.returning(payment_batches.c.id)).scalar_one()
+    record_paid_ids(tx, batch_id, hash_key, (line.identity for line in lines))
     rows = [
         {"participant_id": line.participant.id, "cents": line.bonus and line.bonus.cents} for line in lines
     ]

@@ -1,30 +1,43 @@
 """Who a link lets in: a newcomer, someone coming back to their own place, or nobody."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from sqlalchemy import Connection, select
 
-from app.core.errors import ConflictError, InputError, NotFoundError
+from app.core.errors import ConflictError, InputError
 from app.db.secrets import new_secret
 from app.db.tables.base import now
 from app.db.tables.studies import studies
 from app.i18n import gettext
 from app.participants.identities import (
     OPEN,
+    PROLIFIC,
     ROSTER,
+    SERVICES,
     Identity,
     add_identity,
     id_holder,
     identity_of,
     link_holder,
+    link_tag,
+    release_test_id,
 )
 from app.participants.model import Participant
-from app.participants.recruitment.plan import Plan, get_plan, headcount
+from app.participants.payment.paid_ids import was_paid
+from app.participants.recruitment.plan import Plan, get_plan
 from app.participants.roster import start_invited
-from app.participants.service import add_key, add_participant, key_holder, new_pseudonym, revoke_keys
+from app.participants.service import (
+    KeyState,
+    add_participant,
+    find_key,
+    key_holder,
+    new_pseudonym,
+    replace_key,
+)
 from app.studies.model import Cohort, Design, Study
+from app.studies.people import headcount
 from app.studies.service import current_design, get_study
 
 _RESEND_WINDOW = timedelta(minutes=1)
@@ -34,16 +47,23 @@ class StaleConsentError(ConflictError):
     """The consent that was agreed to is not the one that would be recorded."""
 
 
+class RefusedError(ConflictError):
+    """The person cannot come in. The page that their link opens says why."""
+
+
 @dataclass(frozen=True)
 class Link:
+    """`used_here` has the tags of the private links that the next person could find in this browser's history."""
+
     code: str
     is_personal: bool
     query: Mapping[str, str]
+    used_here: Collection[str] = ()
 
 
 @dataclass(frozen=True)
 class Arrival:
-    """Someone at a study's door. `known` is the participant whom their link names, if there is one."""
+    """Someone who has opened a study's link. `known` is the participant whom it names, if there is one."""
 
     study: Study
     design: Design
@@ -51,8 +71,10 @@ class Arrival:
     cohort: Cohort
     identity: Identity = field(default_factory=Identity)
     known: Participant | None = None
+    link_tag: str | None = None  # set if the link holds the secret of `identity`
     proven: bool = False  # the link alone shows that they are `known`
     is_bot: bool = False
+    link_fault: str | None = None  # why the link does not say who they are, though it should
 
     @property
     def returning(self) -> Participant | None:
@@ -60,91 +82,142 @@ class Arrival:
 
     @property
     def is_anonymous(self) -> bool:
-        return self.known is None and self.identity.source == OPEN
+        """Whether the link could be anybody's. The ids in a service's previews are used again and again."""
+        return self.known is None and (self.identity.source == OPEN or self.cohort == "test")
+
+    def may_be(self, person: Participant) -> bool:
+        """Whether this could be someone who has already joined."""
+        if self.is_anonymous:
+            return (person.study_id, person.cohort) == (self.study.id, self.cohort)
+        return self.known is not None and self.known.id == person.id
 
 
-def linked_study(db: Connection, link: Link) -> Study:
+def linked_study(db: Connection, link: Link) -> Study | None:
     if link.is_personal:
         holder = link_holder(db, link.code)
         study_id = holder.study_id if holder else None
     else:
         coded = (studies.c.join_code == link.code) | (studies.c.test_code == link.code)
         study_id = db.scalar(select(studies.c.id).where(coded))
-    if study_id is None:
-        raise NotFoundError(
-            gettext("This link leads to no study. Please check that it is complete, or ask for a new one.")
-        )
-    return get_study(db, study_id)
+    return None if study_id is None else get_study(db, study_id)
 
 
-def arrive(db: Connection, link: Link, *, is_bot: bool = False) -> Arrival:
-    """Testers and bots have no identity, whatever their link says, so they can take no real person's place."""
-    study = linked_study(db, link)
+def arrive(db: Connection, study: Study, link: Link, *, is_bot: bool = False) -> Arrival:
+    """Work out who has followed a link to this study.
+
+    Testers and bots have no identity, whatever their link says, so they can take no real person's place.
+    """
     tester = Arrival(study, current_design(db, study.id), get_plan(db, study.id), "test")
-    if is_bot:
-        return replace(tester, is_bot=True)
-    if link.is_personal and (holder := link_holder(db, link.code)):
-        return replace(tester, cohort=holder.cohort, known=holder, proven=True)
-    if link.code == study.test_code:
-        return tester
-    claimed = tester.plan.arrival(link.query)
-    known = id_holder(db, study.id, claimed) if claimed.recruitment_id else None
-    session = identity_of(db, known.id).session_hash if known else None
-    proven = session is not None and session == claimed.session_hash
-    return replace(tester, cohort="real", identity=claimed, known=known, proven=proven)
+    if is_bot or link.code == study.test_code:
+        return replace(tester, is_bot=is_bot)
+    if link.is_personal:
+        holder = link_holder(db, link.code)
+        if holder is None:  # it was replaced a moment ago
+            raise RefusedError
+        identity, tag = identity_of(db, holder.id), link_tag(link.code)
+        proven = _is_proof(link, tag, identity)
+        return replace(
+            tester, cohort=holder.cohort, identity=identity, known=holder, link_tag=tag, proven=proven
+        )
+    try:
+        claimed = tester.plan.arrival(link.query)
+    except InputError as fault:
+        return replace(tester, cohort="real", link_fault=str(fault))
+    return _from_shared_link(db, replace(tester, identity=claimed), link)
 
 
 def refusal(db: Connection, arrival: Arrival, in_browser: Participant | None) -> str | None:
-    """Why they cannot come in. `in_browser` is the participant whose cookie they brought."""
-    if returning := arrival.returning:
-        if arrival.proven or (in_browser and in_browser.id == returning.id):
+    """Why they cannot come in. `in_browser` is the participant whose key they brought."""
+    if arrival.returning:
+        if arrival.proven or (in_browser and arrival.may_be(in_browser)):
             return None
-        return gettext(
-            "This study was already started with your ID. Please carry on in the browser where you began, "
-            "or ask the researcher for a personal link."
-        )
+        return gettext("This study was already started with your ID or link.")
+    if arrival.link_fault:
+        return arrival.link_fault
+    source = arrival.identity.source
+    if source in SERVICES and source != arrival.plan.way:
+        return gettext("This study is not taking participants from %(service)s.") % {
+            "service": SERVICES[source]
+        }
     if arrival.cohort != "real":
         return None
     if arrival.study.status == "closed":
         return gettext("This study has closed.")
     if arrival.study.status != "open":
         return gettext("This study is not taking new participants just now. Please try again later.")
+    if was_paid(db, arrival.study.id, arrival.identity):
+        return gettext("This study was already completed with your ID, and it can be taken only once.")
     return None if arrival.known else _lack_of_room(db, arrival)
 
 
 def admit(
-    tx: Connection, arrival: Arrival, *, cookie: str, start_key: str, version_read: str
-) -> tuple[Participant, str]:
-    """The participant, and their browser's new cookie. Touch the study before `arrive`, in this transaction.
+    tx: Connection,
+    arrival: Arrival,
+    *,
+    cookie: str,
+    start_key: str,
+    version_read: str,
+    state: KeyState = "session",
+    is_someone_else: bool = False,
+) -> tuple[Participant, str | None]:
+    """Start or resume a participant. Returns them, and their browser's new key if it needs one.
 
-    The consent form's `start_key` becomes the cookie, so a form that is sent twice starts one participant.
+    Touch the study before `arrive`, in this transaction. The consent form's `start_key` becomes the key, so a form
+    that is sent twice starts one participant. In a browser that holds a place which could be theirs, a person
+    starts anew only after saying that they are someone else.
     """
     if len(start_key) < len(new_secret()):
-        raise InputError(gettext("Please open the study's link again."))
-    sender = key_holder(tx, start_key)
-    if sender and _is_resent(arrival, sender):
-        return sender, start_key
-    in_browser = key_holder(tx, cookie)
-    if reason := refusal(tx, arrival, in_browser):
-        raise ConflictError(reason)
+        raise StaleConsentError(gettext("This page has changed since you opened it. Please read it again."))
+    in_browser, sent_before = key_holder(tx, cookie), find_key(tx, start_key)
+    if in_browser and arrival.may_be(in_browser) and (arrival.known or cookie == start_key):
+        return in_browser, None
+    if sent_before and sent_before.is_open and _is_resent(arrival, sent_before.participant):
+        return sent_before.participant, start_key
+    if refusal(tx, arrival, in_browser) or (
+        in_browser and arrival.may_be(in_browser) and not is_someone_else
+    ):
+        raise RefusedError
     participant = arrival.returning or _start(tx, arrival, version_read)
-    if in_browser and in_browser.id == participant.id:
-        return participant, cookie
-    if in_browser and in_browser.study_id == participant.study_id:
-        revoke_keys(tx, in_browser, cookie)  # a game that the last person left open must take no more moves
-    return participant, add_key(tx, participant, None if sender else start_key)
+    return participant, replace_key(
+        tx, participant, state, old=cookie, new=None if sent_before else start_key
+    )
+
+
+def _from_shared_link(db: Connection, arrival: Arrival, link: Link) -> Arrival:
+    """Ids that are not shaped like real ones go to the test cohort, unless they are already counted as real."""
+    claimed, study_id = arrival.identity, arrival.study.id
+    arrival = replace(arrival, link_tag=claimed.session_hash and link_tag(claimed.session_hash))
+    is_real = arrival.plan.is_real(claimed, link.query)
+    cohorts: tuple[Cohort, ...] = ("real", "test") if claimed.session_hash and not is_real else ("real",)
+    for cohort in cohorts if claimed.recruitment_id else ():
+        holder = id_holder(db, study_id, cohort, claimed)
+        stored = identity_of(db, holder.id) if holder else None
+        if stored and stored.session_hash == claimed.session_hash:
+            proven = _is_proof(link, arrival.link_tag, stored)
+            return replace(arrival, cohort=cohort, known=holder, proven=proven)
+        if holder and is_real:
+            return replace(arrival, cohort=cohort, known=holder, link_tag=None)
+    return replace(arrival, cohort="real" if is_real else "test")
+
+
+def _is_proof(link: Link, tag: str | None, identity: Identity) -> bool:
+    """A link's secret proves nothing if the person asked to be forgotten, or left it in a shared browser."""
+    return tag is not None and tag not in link.used_here and not identity.needs_return_code
 
 
 def _lack_of_room(db: Connection, arrival: Arrival) -> str | None:
-    """Those under way hold a place each, so that a rush of starts cannot overshoot the target."""
+    """Those under way hold a place each, so that a rush of starts cannot overshoot the target.
+
+    Prolific holds places itself. It gives a returned one to someone else at once, and does not tell us.
+    """
     if arrival.plan.way == ROSTER:
         return gettext("This study is by invitation. Please use the personal link that you were sent.")
     if arrival.plan.target is None:
         return None
-    people = headcount(db, arrival.study, "real")
-    if people.finished >= arrival.plan.target:
+    people = headcount(db, arrival.study.id, "real")
+    if people.completed >= arrival.plan.target:
         return gettext("This study has all the participants that it needs. Thank you for your interest.")
-    if people.finished + people.active >= arrival.plan.target:
+    if arrival.plan.way != PROLIFIC and people.completed + people.active >= arrival.plan.target:
         return gettext(
             "Every place in this study is taken just now. One may come free, so please try again later."
         )
@@ -153,9 +226,7 @@ def _lack_of_room(db: Connection, arrival: Arrival) -> str | None:
 
 def _is_resent(arrival: Arrival, sender: Participant) -> bool:
     is_recent = sender.consented_at is not None and now() - sender.consented_at < _RESEND_WINDOW
-    if arrival.is_anonymous:
-        return is_recent and (sender.study_id, sender.cohort) == (arrival.study.id, arrival.cohort)
-    return is_recent and arrival.known is not None and arrival.known.id == sender.id
+    return is_recent and arrival.may_be(sender)
 
 
 def _start(tx: Connection, arrival: Arrival, version_read: str) -> Participant:
@@ -166,5 +237,7 @@ def _start(tx: Connection, arrival: Arrival, version_read: str) -> Participant:
     pseudonym = new_pseudonym("simulated" if arrival.is_bot else arrival.cohort)
     participant = add_participant(tx, arrival.study, arrival.design, arrival.cohort, pseudonym=pseudonym)
     if arrival.identity.recruitment_id:
+        if arrival.cohort == "test":
+            release_test_id(tx, arrival.study.id, arrival.identity)
         add_identity(tx, participant, arrival.identity)
     return participant

@@ -25,7 +25,7 @@ _TYPED: dict[Way, tuple[str, ...]] = {
     "open": ("target",),
     "roster": (),
     "prolific": ("target", "finished_code", "no_consent_code", "failed_check_code"),
-    "sona": ("target", "credit_url"),
+    "sona": ("target", "credit_url", "sample_code"),
 }
 
 

@@ -4,30 +4,34 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
-from sqlalchemy import Connection, func, insert, select, update
+from pydantic import AfterValidator, Field, model_validator
+from sqlalchemy import Connection, exists, insert, select, update
 
 from app.accounts.callers import Caller
 from app.core.text import FieldError, Strict, validated
-from app.db.tables.fieldwork import recruitment
-from app.participants.identities import PROLIFIC, SONA, Identity
-from app.participants.procedure import standing
+from app.db.tables.fieldwork import identities, recruitment
+from app.participants.identities import PROLIFIC, SERVICES, SONA, Identity, id_holder, identity_of
+from app.participants.model import Participant
+from app.participants.procedure import PROCEDURES
 from app.participants.recruitment import prolific, sona
-from app.studies.model import Cohort, Study
-from app.studies.people import in_cohort
+from app.studies.model import Study
 from app.studies.service import audit, current_design, touch
+from app.studies.texts import Texts, texts_of
 
 Way = Literal["open", "roster", "prolific", "sona"]
 Ending = Literal["finished", "no_consent", "failed_check"]
 WAYS: dict[Way, str] = {
     "open": "Open link",
     "roster": "Personal links",
-    "prolific": "Prolific",
-    "sona": "SONA",
+    "prolific": SERVICES[PROLIFIC],
+    "sona": SERVICES[SONA],
 }
 
 Code = Annotated[str, Field(max_length=200), AfterValidator(prolific.completion_code)]
 CreditUrl = Annotated[str, Field(max_length=1000), AfterValidator(sona.credit_address)]
+SampleCode = Annotated[str, Field(max_length=1000), AfterValidator(sona.sample_code)]
+
+_FINISHING_FIELDS = {PROLIFIC: "finished_code", SONA: "credit_url"}
 
 
 class PlanChange(Strict):
@@ -42,6 +46,9 @@ class PlanChange(Strict):
     )
     credit_url: CreditUrl | None = Field(None, description="SONA's client-side completion URL")
     credit_failed_check: bool = Field(True, description="Give SONA credit after a failed comprehension check")
+    sample_code: SampleCode | None = Field(
+        None, description="The code in SONA's sample link, which is a preview"
+    )
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,9 @@ class Exit:
     service: str
     url: str | None = None
     code: str | None = None
+
+
+RETURN_SUBMISSION = Exit(PROLIFIC)
 
 
 class Plan(PlanChange):
@@ -68,13 +78,27 @@ class Plan(PlanChange):
         return self
 
     def arrival(self, query: Mapping[str, str]) -> Identity:
-        """Who a real visitor's link says that they are. Raises if it should say, and does not."""
-        if self.way == PROLIFIC:
+        """Who the study's link says that a visitor is. Raises if it should say, and does not.
+
+        The link is read as the service that filled it in wrote it, even if the way in has changed since.
+        """
+        named = {PROLIFIC: prolific.PARAMETERS[0] in query, SONA: sona.PARAMETER in query}
+        source = next((source for source in (self.way, *named) if named.get(source)), self.way)
+        if source == PROLIFIC:
             return prolific.arrival(query)
-        return sona.arrival(query) if self.way == SONA else Identity()
+        return sona.arrival(query) if source == SONA else Identity()
+
+    def is_real(self, identity: Identity, query: Mapping[str, str]) -> bool:
+        """Whether a link could be a real participant's, and is not a preview or made by hand."""
+        if identity.source == SONA:
+            return sona.is_real_code(identity.recruitment_id) and not self.is_sample(identity)
+        return identity.source != PROLIFIC or prolific.is_real_link(query)
+
+    def is_sample(self, identity: Identity) -> bool:
+        return (identity.source, identity.recruitment_id) == (SONA, self.sample_code)
 
     def exit(self, identity: Identity, ending: Ending) -> Exit | None:
-        """Only real people have an identity from a service, so nobody else can be given a code or credit."""
+        """The way back for a real participant."""
         if identity.source == PROLIFIC:
             code: str | None = getattr(self, f"{ending}_code")
             return Exit(PROLIFIC, code and prolific.completion_url(code), code)
@@ -90,31 +114,37 @@ def link_path(study: Study, way: Way) -> str:
     return f"{study.join_path}?{query}" if query else study.join_path
 
 
-class Headcount(BaseModel):
-    """Everyone who joined is in exactly one of these."""
-
-    finished: int = 0
-    active: int = 0
-    dropped_out: int = Field(
-        0, description="Idle for so long that their place is free; they may still return"
-    )
-    failed_check: int = 0
-    excluded: int = 0
-    withdrawn: int = Field(0, description="Counted for real people only, as is `erased`")
-    erased: int = 0
-
-
 def get_plan(db: Connection, study_id: int) -> Plan:
     return Plan.model_validate(
         db.scalar(select(recruitment.c.plan).where(recruitment.c.study_id == study_id)) or {}
     )
 
 
+def ending_exit(db: Connection, study: Study, person: Participant) -> Exit | None:
+    """The way back for someone who has reached their last page.
+
+    A preview has none, except that SONA's sample link is there to try the completion URL.
+    """
+    if not person.has_ended:
+        return None
+    plan, identity = get_plan(db, study.id), identity_of(db, person.id)
+    if person.cohort != "real" and not plan.is_sample(identity):
+        return None
+    return plan.exit(identity, "finished" if person.finished_at else "failed_check")
+
+
+def check_bonus_currency(db: Connection, study: Study, texts: Texts) -> None:
+    """Refuse new texts whose bonus the study's way in cannot pay."""
+    if fault := _currency_fault(study, get_plan(db, study.id), texts):
+        raise FieldError({"bonus.currency": fault})
+
+
 def change_plan(tx: Connection, caller: Caller, study_id: int, changes: Mapping[str, Any]) -> Plan:
-    touch(tx, study_id)
+    study = touch(tx, study_id)
     old = get_plan(tx, study_id)
     new = validated(Plan, {**old.model_dump(), **changes})
     if new != old:
+        _check_change(tx, study, old, new)
         _update(tx, study_id, plan=new.model_dump())
         target = f"a target of {new.target:,}" if new.target else "no target"
         audit(tx, study_id, caller.name, f"Saved the recruitment: {WAYS[new.way]}, with {target}")
@@ -125,15 +155,28 @@ def count_departure(tx: Connection, study_id: int, how: Literal["withdrawn", "er
     _update(tx, study_id, **{how: recruitment.c[how] + 1})
 
 
-def headcount(db: Connection, study: Study, cohort: Cohort) -> Headcount:
-    state = standing(study, current_design(db, study.id))
-    people = select(state.label("state")).where(in_cohort(study.id, cohort)).subquery()
-    counts = {
-        row[0]: row[1] for row in db.execute(select(people.c.state, func.count()).group_by(people.c.state))
-    }
-    gone = select(recruitment.c.withdrawn, recruitment.c.erased).where(recruitment.c.study_id == study.id)
-    departures = db.execute(gone).mappings().first() if cohort == "real" else None
-    return Headcount.model_validate({**counts, **(departures or {})})
+def _check_change(db: Connection, study: Study, old: Plan, new: Plan) -> None:
+    if fault := _currency_fault(study, new, texts_of(current_design(db, study.id))):
+        raise FieldError({"": f"{fault} Change it under Texts first."})
+    real = (identities.c.study_id == study.id) & (identities.c.cohort == "real")
+    for source, name in _FINISHING_FIELDS.items():
+        is_removed = getattr(old, name) and not getattr(new, name)
+        if is_removed and db.scalar(select(exists().where(real, identities.c.source == source))):
+            raise FieldError(
+                {name: f"Those who came from {SERVICES[source]} still need this on their last page."}
+            )
+    sample = Identity(SONA, recruitment_id=new.sample_code)
+    if new.sample_code not in (None, old.sample_code) and (holder := id_holder(db, study.id, "real", sample)):
+        fault = f"The real participant {holder.pseudonym} has this code. If that was your own trial, erase it first."
+        raise FieldError({"sample_code": fault})
+
+
+def _currency_fault(study: Study, plan: Plan, texts: Texts) -> str | None:
+    """Prolific's bonus list names no currency, so 200 JPY would be paid as £200 or $200."""
+    bonus = texts.bonus if PROCEDURES[study.kind].has_bonus else None
+    if plan.way != PROLIFIC or bonus is None or bonus.currency in prolific.CURRENCIES:
+        return None
+    return f"Prolific pays only in {' or '.join(prolific.CURRENCIES)}, and the bonus is in {bonus.currency}."
 
 
 def _update(tx: Connection, study_id: int, **values: Any) -> None:

@@ -9,15 +9,18 @@ from app.i18n import gettext
 from app.participants.identities import PROLIFIC, Identity
 from app.participants.model import Money
 
-_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
-QUERY = "&".join(f"{name}={{{{%{name}%}}}}" for name in _PARAMETERS)
+CURRENCIES = ("GBP", "USD")
+
+PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
+QUERY = "&".join(f"{name}={{{{%{name}%}}}}" for name in PARAMETERS)
 
 _COMPLETION_URL = "https://app.prolific.com/submissions/complete?cc="
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")  # nothing that could add a line to the bonus list
+_REAL_ID = re.compile(r"[0-9a-f]{24}")
 
 
 def arrival(query: Mapping[str, str]) -> Identity:
-    given = [query.get(name, "").strip() for name in _PARAMETERS]
+    given = [query.get(name, "").strip() for name in PARAMETERS]
     if any("{" in value for value in given):
         raise InputError(
             gettext(
@@ -31,7 +34,18 @@ def arrival(query: Mapping[str, str]) -> Identity:
                 "This link lacks your Prolific ID or session. Please open the study from your Prolific page."
             )
         )
-    return Identity(PROLIFIC, recruitment_id=given[0], session_hash=hashed(given[2]))
+    person, study, session = given
+    return Identity(PROLIFIC, recruitment_id=person, prolific_study=study, session_hash=hashed(session))
+
+
+def is_real_id(text: str | None) -> bool:
+    """Whether this is shaped like Prolific's id of a participant, a study or a submission."""
+    return bool(_REAL_ID.fullmatch(text or ""))
+
+
+def is_real_link(query: Mapping[str, str]) -> bool:
+    """Whether the link could be a real submission's. Prolific's preview has a shorter session id."""
+    return all(is_real_id(query.get(name, "").strip()) for name in PARAMETERS)
 
 
 def completion_code(pasted: str) -> str:

@@ -9,14 +9,16 @@ from app.i18n import gettext
 from app.participants.identities import SONA, Identity
 
 _PLACEHOLDER = "%SURVEY_CODE%"
-QUERY = f"survey_code={_PLACEHOLDER}"
+PARAMETER = "survey_code"
+QUERY = f"{PARAMETER}={_PLACEHOLDER}"
 
 _CREDIT_PARAMETERS = ("experiment_id", "credit_token")
+_REAL_CODE = re.compile(r"[1-9][0-9]{1,6}")
 
 
 def arrival(query: Mapping[str, str]) -> Identity:
     """The code is short enough to guess, so it names a person but never reopens their place."""
-    code = query.get("survey_code", "").strip()
+    code = query.get(PARAMETER, "").strip()
     if "SURVEY_CODE" in code:
         raise InputError(
             gettext(
@@ -27,6 +29,19 @@ def arrival(query: Mapping[str, str]) -> Identity:
     if not re.fullmatch(r"[0-9]{2,7}", code):
         raise InputError(gettext("This link lacks your SONA code. Please open the study from SONA."))
     return Identity(SONA, recruitment_id=code)
+
+
+def is_real_code(code: str | None) -> bool:
+    """Whether SONA could have given this code: it has two to seven digits, and no leading zero."""
+    return bool(_REAL_CODE.fullmatch(code or ""))
+
+
+def sample_code(pasted: str) -> str:
+    """The code in SONA's sample link, given either the link or the code."""
+    code = dict(parse_qsl(urlsplit(pasted.strip()).query)).get(PARAMETER, pasted.strip())
+    if not is_real_code(code):
+        raise ValueError("paste SONA's sample link, or the number after survey_code= in it")
+    return code
 
 
 def credit_address(pasted: str) -> str:
