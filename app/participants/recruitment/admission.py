@@ -36,6 +36,7 @@ from app.participants.service import (
     new_pseudonym,
     replace_key,
 )
+from app.studies.kinds import KINDS
 from app.studies.model import Cohort, Design, Study
 from app.studies.people import headcount
 from app.studies.service import current_design, get_study
@@ -139,6 +140,8 @@ def refusal(db: Connection, arrival: Arrival, in_browser: Participant | None) ->
         return gettext("This study is not taking participants from %(service)s.") % {
             "service": SERVICES[source]
         }
+    if KINDS[arrival.study.kind].obstacle(arrival.design):
+        return gettext("This study cannot be taken just now. Please tell the researcher.")
     if arrival.cohort != "real":
         return None
     if arrival.study.status == "closed":
