@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import permutations
 from statistics import fmean, geometric_mean
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.core.classical.distribution import TIE, Floats
 from app.core.classical.recommendation import SIGNIFICANCE
@@ -13,6 +16,8 @@ from app.core.classical.result import Result
 from app.core.classical.splits import training_size
 
 PERCENTS = range(10, 100, 10)
+MAX_EXACT_STUDIES = 9
+"""Up to this many, a correlation's p-value counts every pairing: 362,880 of them at most."""
 NOTHING = "No study has this number."
 
 
@@ -126,7 +131,7 @@ def _ranks(values: Floats) -> Floats:
 def _correlation(
     studies: Sequence[Result], name: str, value: Callable[[Result], float | None]
 ) -> dict[str, Any]:
-    """Spearman's, with OoSVI, and its two-sided p-value from Student's t."""
+    """Compute Spearman's correlation of a characteristic with OoSVI, and its two-sided p-value."""
     pairs = np.array(
         [(x, study["validation"]["oosvi"]) for study in studies if (x := value(study)) is not None]
     )
@@ -134,10 +139,28 @@ def _correlation(
     row = {"characteristic": name, "studies": len(pairs)}
     if len(pairs) < 3 or not all(np.ptp(column) for column in ranks):
         return row | {"spearman": None, "p": None, "reason": "It needs three or more studies that differ."}
+    rho = float(np.asarray(np.corrcoef(ranks))[0, 1])
+    p = _exact_p(*ranks) if len(pairs) <= MAX_EXACT_STUDIES else _student_p(rho, len(pairs))
+    return row | {"spearman": rho, "p": p}
+
+
+def _exact_p(first: Floats, second: Floats) -> float:
+    """Return the share of all pairings of the ranks that correlate at least as strongly as this one."""
+    centred = first - first.mean()
+    products = second[_permutations(len(second))] @ centred  # ranks are halves, so these are exact
+    return float(np.mean(np.abs(products) >= abs(second @ centred)))
+
+
+@lru_cache(maxsize=1)
+def _permutations(size: int) -> NDArray[np.int8]:
+    return np.fromiter(permutations(range(size)), np.dtype((np.int8, size)))
+
+
+def _student_p(rho: float, studies: int) -> float:
+    """Approximate the p-value by Student's t, but not below the chance of a perfect order, where t gives 0."""
     from scipy.special import betainc  # slow to load, and of no use for a single study
 
-    rho = float(np.asarray(np.corrcoef(ranks))[0, 1])
-    return row | {"spearman": rho, "p": float(betainc((len(pairs) - 2) / 2, 0.5, 1 - rho**2))}
+    return max(float(betainc((studies - 2) / 2, 0.5, 1 - rho**2)), 2 / math.factorial(studies))
 
 
 def _by_accuracy(studies: Sequence[Result], rank: int) -> dict[str, Any]:
