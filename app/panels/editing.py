@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, func, select, update
 
 from app.accounts.callers import Caller
 from app.core.classical.panel import Panel, Question, answer_problem
 from app.core.errors import ConflictError, InputError
-from app.db.tables.panels import panel_answers, panel_drafts, panel_questions
+from app.db.tables.panels import earlier_panel_answers, panel_answers, panel_drafts, panel_questions
 from app.db.tables.participants import participants
 from app.formats.messages import listed, quoted
 from app.panels.answers import withdraw_answers
@@ -65,34 +65,39 @@ def change_questions(
         audit(tx, study_id, caller.name, f"Changed question {_difference(old.question, new)}.{outcome}")
 
 
-def merge_questions(
-    tx: Connection,
-    caller: Caller,
-    study_id: int,
-    questions: Sequence[Question],
-    existing: ExistingAnswers | None = None,
-) -> None:
-    """Replace those whose ids the panel has, and add the others."""
-    touch(tx, study_id)
-    known = {each.question.id for each in list_questions(tx, study_id)}
-    _check_together(questions)
-    change_questions(tx, caller, study_id, {q.id: q for q in questions if q.id in known}, existing)
-    add_questions(tx, caller, study_id, [q for q in questions if q.id not in known])
-
-
 def delete_question(
     tx: Connection, caller: Caller, study_id: int, key: int | str, with_answers: bool
 ) -> None:
+    """Delete a question. If experts have given anything for it, this needs `with_answers`."""
     touch(tx, study_id)
     stored = get_question(tx, study_id, key)
-    answers = answer_counts(tx, study_id).get(stored.id, 0)
-    if answers and not with_answers:
+    name, lost = quoted(stored.question.id), lost_with_question(tx, stored.id)
+    if lost and not with_answers:
         raise AnsweredError(
-            f"Question {quoted(stored.question.id)} has {count(answers, 'answer')}, which would be deleted with it. "
+            f"Question {name} has {lost}, which would be deleted with it. "
             "Confirm that, or leave it out of the results instead."
         )
     tx.execute(delete(panel_questions).where(panel_questions.c.id == stored.id))
-    audit(tx, study_id, caller.name, f"Deleted question {quoted(stored.question.id)} and {answers} answers")
+    audit(tx, study_id, caller.name, f"Deleted question {name}" + (f" with {lost}" if lost else ""))
+
+
+def lost_with_question(db: Connection, question_id: int) -> str:
+    """Say what deleting a question would destroy, such as "2 answers and 1 earlier answer". Empty if nothing."""
+
+    def rows(table: Table, *conditions: ColumnElement[bool]) -> int:
+        query = select(func.count()).select_from(table.join(participants))
+        return db.execute(
+            query.where(table.c.question_id == question_id, ~_OF_TESTERS, *conditions)
+        ).scalar_one()
+
+    answer = panel_answers.c
+    amounts = {
+        "answer": rows(panel_answers, answer.quantiles.is_not(None)),
+        "explained skip": rows(panel_answers, answer.quantiles.is_(None), answer.rationale != ""),
+        "earlier answer": rows(earlier_panel_answers),
+        "unfinished answer": rows(panel_drafts),
+    }
+    return " and ".join(count(amount, noun) for noun, amount in amounts.items() if amount)
 
 
 def reorder_questions(tx: Connection, caller: Caller, study_id: int, ids: Sequence[str]) -> None:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, bindparam, insert, update
@@ -17,22 +16,21 @@ from app.db.tables.base import now
 from app.db.tables.panels import BY_IMPORT, panel_experts
 from app.db.tables.participants import participants
 from app.formats.messages import quoted
+from app.formats.panels.question_table import QuestionTable
 from app.formats.panels.types import Imported
 from app.formats.source import Source
 from app.panels.answers import Answer, insert_answers
-from app.panels.editing import warnings_about
+from app.panels.editing import ExistingAnswers, add_questions, change_questions, warnings_about
 from app.panels.question_spec import QuestionSpec
 from app.panels.questions import append_questions, check_storable, list_questions, settings_of
 from app.panels.running import new_panel
 from app.participants.roster import Invitee, invite_many
 from app.studies.model import Study
-from app.studies.service import audit
-from app.web.runtime import Runtime
+from app.studies.service import audit, touch
 
 # The names of simulated experts are kept free for those who may be added later.
 _FITS_AN_ADDRESS = re.compile(r"(?!simulated-)[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 _NAME_LENGTH = 200
-_OPTIONAL = ("text", "unit", "levels", "bounds", "overshoots")
 
 
 class ExpertPreview(BaseModel):
@@ -49,12 +47,12 @@ class Preview(BaseModel):
     warnings: list[str] = Field(description="What matters only if experts are to answer here")
 
 
-def sources_of(uploads: Sequence[object]) -> list[Source]:
+def sources_of(uploads: Sequence[object], encoding: str | None) -> list[Source]:
     """A browser sends a nameless file for a field in which nothing was chosen."""
     files = [each for each in uploads if isinstance(each, UploadFile) and each.filename]
     if not files:
         raise InputError("Choose the files to import.")
-    return [Source((file.filename or "").replace("\0", ""), file.file.read()) for file in files]
+    return [Source((file.filename or "").replace("\0", ""), file.file.read(), encoding) for file in files]
 
 
 def read_upload(_: Database, sources: Sequence[Source]) -> Imported:
@@ -78,26 +76,32 @@ def blank_workbook(_: Database) -> Source:
     return template()
 
 
-def uploaded_questions(runtime: Runtime, study_id: int, upload: object) -> list[Question]:
-    """What the whole table is silent on stays as it is, so one that only brings realizations blanks nothing."""
-    with runtime.database.read() as db:
-        levels = settings_of(db, study_id).levels
-    rows = runtime.workers.run(_read_question_table, sources_of([upload])[0], levels)
-    with runtime.database.read() as db:
-        present = {each.question.id: each.question for each in list_questions(db, study_id)}
-    blank = Question("blank", levels=levels)
-    silent = [part for part in _OPTIONAL if all(getattr(row, part) == getattr(blank, part) for row in rows)]
-    return [
-        replace(row, **{part: getattr(present.get(row.id, row), part) for part in silent}) for row in rows
-    ]
-
-
-def _read_question_table(_: Database, source: Source, levels: tuple[float, ...]) -> tuple[Question, ...]:
+def read_question_table(_: Database, source: Source) -> QuestionTable:
+    """Read an uploaded table of questions. Runs in a worker process."""
     from app.formats.panels.tables_reader import read_questions
 
-    questions = read_questions(source, levels)
+    return read_questions(source)
+
+
+def questions_after(db: Connection, study_id: int, table: QuestionTable) -> list[Question]:
+    """Return what a table makes of the questions that it names. An empty cell changes nothing."""
+    present = [each.question for each in list_questions(db, study_id)]
+    questions = table.questions(present, settings_of(db, study_id).levels)
     check_storable(questions)
     return questions
+
+
+def store_question_table(
+    tx: Connection, caller: Caller, study_id: int, table: QuestionTable, existing: ExistingAnswers | None
+) -> None:
+    """Update the questions whose ids the panel has, and add the others."""
+    touch(tx, study_id)
+    questions = questions_after(tx, study_id, table)
+    known = {each.question.id for each in list_questions(tx, study_id)}
+    change_questions(
+        tx, caller, study_id, {each.id: each for each in questions if each.id in known}, existing
+    )
+    add_questions(tx, caller, study_id, [each for each in questions if each.id not in known])
 
 
 def preview(imported: Imported) -> Preview:

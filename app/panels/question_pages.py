@@ -14,9 +14,8 @@ from app.core.classical.panel import Question
 from app.core.errors import ConflictError, InputError
 from app.core.text import FieldError
 from app.db.secrets import hashed
-from app.panels import editing
+from app.panels import editing, importing
 from app.panels.access import EditedPanel, ViewedPanel
-from app.panels.importing import uploaded_questions
 from app.panels.numbers import as_shown, levels_text
 from app.panels.question_form import question_values, read_question, read_settings, settings_values
 from app.panels.questions import get_question, list_questions, settings_of
@@ -111,12 +110,14 @@ def upload(request: Request, app: App, caller: SignedIn, study: EditedPanel, for
     """The file stays in the browser's form, and comes a second time with `confirm`."""
     context: dict[str, Any] = {"rows": None, "refusal": None}
     try:
-        questions = uploaded_questions(app, study.id, form.get("file"))
+        [source] = importing.sources_of([form.get("file")], text_of(form, "encoding"))
+        table = app.workers.run(importing.read_question_table, source)
         with app.database.read() as db:
-            context["rows"] = _effects(db, study, questions)
+            rows = _effects(db, study, importing.questions_after(db, study.id, table))
+        context |= {"rows": rows, "notes": table.notes}
         if "confirm" in form:
             with app.database.write() as tx:
-                editing.merge_questions(tx, caller, study.id, questions, _decision(form))
+                importing.store_question_table(tx, caller, study.id, table, _decision(form))
             return _to_list(study)
     except InputError as error:
         context |= {"status_code": status_of(error), "refusal": str(error)}
@@ -145,7 +146,8 @@ def _editor(request: Request, app: Runtime, study: Study, row_id: int, **refused
     with app.database.read() as db:
         stored = get_question(db, study.id, row_id)
         answers = editing.answer_counts(db, study.id).get(row_id, 0)
-    context = {"stored": stored, "answers": answers, "values": question_values(stored.question)}
+        lost = editing.lost_with_question(db, row_id)
+    context = {"stored": stored, "answers": answers, "lost": lost, "values": question_values(stored.question)}
     return study_page(
         request, study, "panels/question.html", was=_stamp(stored.question), **context | refused
     )

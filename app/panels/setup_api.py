@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from app.accounts.callers import SignedIn
 from app.core.text import Name, validated
+from app.formats.source import ENCODING_HELP
 from app.formats.table_types import MEDIA_TYPES
 from app.panels import editing, importing
 from app.panels.access import EditedPanel, ViewedPanel
@@ -28,6 +29,7 @@ Existing = Annotated[
         description="Needed to change the text, unit, scale, levels or bounds of a question that has answers"
     ),
 ]
+Encoding = Annotated[str | None, Form(description=ENCODING_HELP)]
 
 
 class ImportedStudy(StudyView):
@@ -41,18 +43,21 @@ def import_panel(
     caller: SignedIn,
     files: list[UploadFile],
     name: Annotated[Name | None, Form()] = None,
+    encoding: Encoding = None,
 ) -> ImportedStudy:
     """A new panel from files in any format, or a ZIP of them. If they are refused, nothing is stored."""
-    imported = app.workers.run(importing.read_upload, importing.sources_of(files))
+    imported = app.workers.run(importing.read_upload, importing.sources_of(files, encoding))
     with app.database.write() as tx:
         study = importing.store_panel(tx, caller, imported.panel, name)
         return ImportedStudy(**dict(study_view(request, tx, study)), notes=list(imported.notes))
 
 
 @router.post("/studies/import/preview")
-def preview_import(app: App, caller: SignedIn, files: list[UploadFile]) -> importing.Preview:
+def preview_import(
+    app: App, caller: SignedIn, files: list[UploadFile], encoding: Encoding = None
+) -> importing.Preview:
     """What an import of these files would hold. Nothing is stored."""
-    return importing.preview(app.workers.run(importing.read_upload, importing.sources_of(files)))
+    return importing.preview(app.workers.run(importing.read_upload, importing.sources_of(files, encoding)))
 
 
 @router.get("/panels/template.xlsx", response_class=Response)
@@ -81,12 +86,17 @@ def add_questions(
 
 @router.post(f"{_QUESTIONS}/upload")
 def upload_questions(
-    app: App, caller: SignedIn, study: EditedPanel, file: UploadFile, existing_answers: Existing = None
+    app: App,
+    caller: SignedIn,
+    study: EditedPanel,
+    file: UploadFile,
+    encoding: Encoding = None,
+    existing_answers: Existing = None,
 ) -> list[QuestionSpec]:
-    """An `items` table. A row updates the question with its id, or adds one. An empty optional column is ignored."""
-    questions = importing.uploaded_questions(app, study.id, file)
+    """An `items` table. A row updates the question with its id, or adds one. An empty cell changes nothing."""
+    table = app.workers.run(importing.read_question_table, *importing.sources_of([file], encoding))
     with app.database.write() as tx:
-        editing.merge_questions(tx, caller, study.id, questions, existing_answers)
+        importing.store_question_table(tx, caller, study.id, table, existing_answers)
     return get_questions(app, study)
 
 

@@ -46,7 +46,8 @@ def create_panel(request: Request, app: App, caller: SignedIn, form: Posted) -> 
 def import_panel(request: Request, app: App, caller: SignedIn, form: Posted) -> Response:
     """The files stay in the browser's form, and come a second time with `confirm`."""
     try:
-        imported = app.workers.run(importing.read_upload, importing.sources_of(form.getlist("files")))
+        sources = importing.sources_of(form.getlist("files"), text_of(form, "encoding"))
+        imported = app.workers.run(importing.read_upload, sources)
         if "confirm" not in form:
             return _page(request, preview=importing.preview(imported))
         name = posted_name(form) if text_of(form, "name").strip() else None

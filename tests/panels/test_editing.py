@@ -200,3 +200,55 @@ def test_a_table_of_realizations_alone_leaves_the_rest_of_each_question(panel):
         before[2] | {"realization": 40},
         before[3] | {"realization": 5000},
     ]
+
+
+@pytest.mark.on_both_databases
+def test_deleting_a_cleared_question_announces_its_earlier_answers(panel):
+    ok(panel.filled().send("PATCH", "/questions/goal-cost", {"unit": "pounds"}, existing_answers="clear"))
+    assert "has 3 earlier answers" in ok(panel.send("DELETE", "/questions/goal-cost"), 409)["detail"]
+    assert len(panel.earlier(FIRST)) == 1
+
+    dashboard = panel.lab.dashboard()
+    address = re.search(r'href="([^"]+)">goal-cost<', dashboard.get(f"{panel.pages}/questions").text)[1]
+    assert "Delete this question with its 3 earlier answers?" in dashboard.get(address).text
+    ok(panel.send("DELETE", "/questions/goal-cost", with_answers=True))
+    assert panel.earlier(FIRST) == []
+
+
+def upload_table(panel, text, **fields):
+    return panel.lab.api.post(
+        f"{panel.path}/panel/questions/upload", files={"file": ("items.csv", text)}, data=fields
+    )
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "ItemID,Realization\nGOAL-COST,0\n",
+        "ItemID,Realization,Scale,Question,Unit,LowerBound,UpperBound\n"
+        "seed-depth,,,How deep is the well?,m,,\nseed-flow,,,,,,\nseed-share,,uni,,,0,\ngoal-cost,0,,,,,\n",
+    ],
+)
+def test_an_empty_cell_changes_nothing(panel, table):
+    before = panel.filled().get("/questions")
+    assert ok(upload_table(panel, table)) == [*before[:3], before[3] | {"realization": 0}]
+    assert panel.answers(FIRST) == ANSWERS[FIRST]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("goal-csot,5", "row 2: Question 'goal-csot' is new, and needs a scale"),
+        ("seed-share,120", "row 2: Question 'seed-share': the realization (120) is above the upper bound"),
+        ("goal-cost,5\nGoal-cost,6", "row 3: the question id 'Goal-cost' is a duplicate"),
+    ],
+)
+def test_a_row_that_does_not_fit_its_question_is_refused(panel, rows, cause):
+    before = panel.get("/questions")
+    assert cause in ok(upload_table(panel, f"ItemID,Realization\n{rows}\n"), 422)["detail"]
+    assert panel.get("/questions") == before
+
+
+def test_a_table_is_read_in_the_encoding_that_is_named(panel):
+    table = "ItemID,Question\ngoal-cost,费用是多少\n".encode("gbk")
+    assert ok(upload_table(panel, table, encoding="gbk"))[3]["text"] == "费用是多少"

@@ -6,17 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from app.core.classical.panel import (
-    DEFAULT_LEVELS,
     MAX_ANSWERS,
     MAX_LEVELS,
     Expert,
-    Question,
     check_size,
     level_label,
 )
 from app.core.errors import InputError, TooLargeError
 from app.formats.messages import listed, located, quoted
 from app.formats.panels.draft import PanelDraft, loose_id, parse_scale
+from app.formats.panels.question_table import QuestionRow, QuestionTable
 from app.formats.panels.types import MAX_PANEL_BYTES, Imported
 from app.formats.source import Source, check_bytes
 from app.formats.table_header import Required
@@ -30,6 +29,7 @@ REQUIRED: dict[str, Required] = {
     "items": (_ITEM, _REALIZATION, "Scale"),
     "experts": (_EXPERT, ("Name", "Weight")),
 }
+_TEXT_COLUMNS = ("Scale", "Question", "Unit", "Levels")
 RANGE_COLUMNS = ("LowerBound", "UpperBound", "LowerOvershoot", "UpperOvershoot")
 
 _LEVEL = re.compile(
@@ -40,13 +40,13 @@ _LEVEL = re.compile(
 Levels = tuple[float, ...]
 
 
-def read_questions(source: Source, levels: Levels = DEFAULT_LEVELS) -> tuple[Question, ...]:
-    """An `items` table alone. A question has `levels` unless its `Levels` cell says otherwise."""
+def read_questions(source: Source) -> QuestionTable:
+    """Read an `items` table alone. It needs the ids and one more of its columns, and any cell may be empty."""
     check_bytes(source.name, len(source.data), MAX_PANEL_BYTES)
-    draft = PanelDraft()
-    items = read_table(source, REQUIRED["items"], "items")
-    _add_questions(draft, items, levels)
-    return draft.finish(source.path.stem, items.name).panel.questions
+    items = read_table(source, (_ITEM, (*_REALIZATION, *_TEXT_COLUMNS, *RANGE_COLUMNS)), "items")
+    if not len(items):
+        raise InputError(f"{items.name}: there are no questions.")
+    return QuestionTable(tuple(_question_rows(items)), ())
 
 
 def read_tables(name: str, assessments: TextTable, items: TextTable, experts: TextTable | None) -> Imported:
@@ -117,23 +117,29 @@ def _level_columns(table: TextTable, notes: list[str]) -> dict[float, int]:
 
 
 def _add_questions(draft: PanelDraft, items: TextTable, levels: Levels) -> set[str]:
-    """Returns the ids of the questions that state their own levels."""
+    """Add the table's questions to the draft, and return the ids of those that state their own levels."""
+    rows = list(_question_rows(items))
+    for row in rows:
+        question = row.new_question(levels)
+        with located(row.place):
+            draft.add_question(question)
+    return {row.id for row in rows if row.levels}
+
+
+def _question_rows(items: TextTable) -> Iterator[QuestionRow]:
     with located(items.name):
         check_size(0, len(items))
     ids = items.text(items.find(*_ITEM), required=True)
-    texts = [items.text(column).fill_null("") for column in ("Scale", "Question", "Unit", "Levels")]
+    texts = [items.text(column) for column in _TEXT_COLUMNS]
     numbers = items.numbers(items.find(*_REALIZATION), *RANGE_COLUMNS, unbounded=RANGE_COLUMNS[:2])
-    for index, row in enumerate(zip(ids, *texts, *numbers, strict=True)):
-        id_, scale, text, unit, own, realization, *ends = row
-        with located(items.place(index)):
-            own_levels = tuple(_own_levels(id_, own)) or levels
-            bounds, overshoots = (ends[0], ends[1]), (ends[2], ends[3])
-            draft.add_question(
-                Question(
-                    id_, parse_scale(id_, scale), own_levels, realization, text, unit, bounds, overshoots
-                )
-            )
-    return set(ids.filter(texts[3] != ""))
+    for index, cells in enumerate(zip(ids, *texts, *numbers, strict=True)):
+        id_, scale, text, unit, levels, realization, *ends = cells
+        with located(place := items.place(index)):
+            scale = scale and parse_scale(id_, scale)
+            levels = levels and tuple(_own_levels(id_, levels))
+        yield QuestionRow(
+            place, id_, scale, levels, realization, text, unit, (ends[0], ends[1]), (ends[2], ends[3])
+        )
 
 
 def _own_levels(question: str, cell: str) -> Iterator[float]:

@@ -152,7 +152,9 @@ def test_the_template_imports_once_filled_in():
     assert panel == Panel(
         "mine", (Expert("ann"),), (Question("q", realization=5, unit="m"),), {("ann", "q"): (1, 2, 3)}
     )
-    assert read_questions(source, (0.1, 0.9)) == (replace(panel.questions[0], levels=(0.1, 0.9)),)
+    assert read_questions(source).questions([], (0.1, 0.9)) == [
+        replace(panel.questions[0], levels=(0.1, 0.9))
+    ]
 
 
 def test_a_zip_from_a_mac():
