@@ -5,6 +5,8 @@ RUN python -m venv /opt/elicitlab \
     && /opt/elicitlab/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.11-slim
+# Figures in PNG and PDF need a font with Chinese, Japanese and Korean characters.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-wqy-microhei && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home elicitlab && install -d -o elicitlab -g elicitlab -m 700 /data
 COPY --from=build /opt/elicitlab /opt/elicitlab
 # Numba keeps its compiled code beside the package unless told otherwise, and only root may write there.
