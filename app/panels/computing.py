@@ -12,9 +12,11 @@ from app.core.classical.result import Result
 from app.core.progress import Progress, no_progress
 from app.db.engine import Database
 from app.db.secrets import hashed
+from app.formats.messages import quoted
 from app.panels.analysis import Analysis
 from app.panels.experts import list_experts
-from app.panels.loading import counted_experts, load_panel
+from app.panels.loading import counted_experts, first_answered_in_round_two, load_panel
+from app.panels.state import get_state
 from app.reports.panel.wording import count
 from app.studies.results import store_result, stored_result
 from app.studies.service import get_study
@@ -40,6 +42,8 @@ def _included(db: Connection, study_id: int, analysis: Analysis) -> dict[str, An
     counted = {each.id: each for each in counted_experts(db, study_id, analysis)}
     absent = [each for each in everyone if each.id not in counted]
     return analysis.model_dump(include={"cohort", "round", "weights_round", "unfinished"}) | {
+        "rounds": get_state(db, study_id).round,
+        "only_in_round_two": first_answered_in_round_two(db, counted.values()),
         "not_submitted": [each.id for each in absent if not each.participant.excluded_reason],
         "excluded": [
             {"id": each.id, "reason": why} for each in absent if (why := each.participant.excluded_reason)
@@ -69,6 +73,13 @@ def _selection_notes(included: dict[str, Any]) -> Iterator[str]:
         yield f"Excluded: {count(len(included['excluded']), 'expert')}."
     if included["round"] == 2:
         yield f"Round 2 is pooled, with the scores and weights of round {included['weights_round']}."
+    elif included["rounds"] == 2:
+        yield "These are the answers of round 1. The panel also has a second round."
+    if included["only_in_round_two"] and included["weights_round"] == 1:
+        yield (
+            f"Answered in round 2 only: {', '.join(map(quoted, included['only_in_round_two']))}. "
+            "A seed among them is scored only if the weights come from round 2."
+        )
     if included["not_revised"]:
         yield f"First answers stand in for {count(len(included['not_revised']), 'expert')} yet to submit round 2."
 

@@ -1,11 +1,11 @@
 """From the database to the panel that is analysed and exported. Both go through here, so they cannot differ."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from app.core.classical.panel import Expert, Panel
-from app.db.tables.panels import panel_answers
+from app.db.tables.panels import panel_answers, panel_questions
 from app.panels.analysis import Selection
 from app.panels.experts import PanelExpert, list_experts, tallies
 from app.panels.questions import list_questions
@@ -19,6 +19,22 @@ def counted_experts(db: Connection, study_id: int, selection: Selection) -> list
     started = tallies(db, [each.participant for each in experts if not each.has_submitted(1)])
     answering = {person for (person, _), tally in started.items() if tally.answered}
     return [each for each in experts if each.has_submitted(1) or each.participant.id in answering]
+
+
+def first_answered_in_round_two(db: Connection, experts: Iterable[PanelExpert]) -> list[str]:
+    """List the ids of questions that these experts answered in round two only, as after one was added or cleared."""
+    answer, question = panel_answers.c, panel_questions.c
+    query = (
+        select(question.label)
+        .join(panel_answers)
+        .where(
+            answer.participant_id.in_([each.participant.id for each in experts]),
+            answer.quantiles.is_not(None),
+        )
+        .group_by(question.id)
+        .having(func.min(answer.round) == 2)
+    )
+    return list(db.scalars(query.order_by(question.position)))
 
 
 def load_panel(

@@ -5,6 +5,7 @@ is put together from them when it is downloaded.
 """
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from pydantic_core import from_json
 from sqlalchemy import Connection
 from starlette.responses import Response
 
+from app.core.classical.result import Result
 from app.core.progress import Progress
 from app.db.engine import Database
 from app.jobs.service import Job
@@ -41,7 +43,18 @@ class _Chapter:
 
     result: str
     names: dict[str, str]
+    hidden_names: list[str]
     figures: str
+
+    def presented(self) -> Result:
+        """Prepare the result for the report. The reason for an exclusion may hold a name that it must hide."""
+        result = presented(self.result, self.names)
+        words = {word for name in self.hidden_names for word in re.findall(r"\w{2,}", name)}
+        for each in result["left_out"]:
+            each["reason"] = re.sub(
+                r"\w+", lambda word: "[name]" if word[0] in words else word[0], each["reason"]
+            )
+        return result
 
 
 @dataclass(frozen=True)
@@ -103,6 +116,7 @@ class Report:
         analysis = self.analyses[study_id]
         with self.runtime.database.read() as db:
             drawing = _Drawing.of(db, study_id, analysis, self.naming, with_questions)
+            hidden = [] if self.naming == "names" else list(names_of(db, study_id, analysis.cohort).values())
         arguments = {
             "analysis": analysis.model_dump(mode="json"),
             "naming": self.naming,
@@ -110,7 +124,7 @@ class Report:
         }
         wanted = LongResult(study_id, drawing.key, lasting_stamp(drawing, result), REPORT_JOB, arguments)
         figures = wanted.kept_or_job(self.runtime.database, retry=retry)
-        return figures if isinstance(figures, Job) else _Chapter(result, drawing.names, figures)
+        return figures if isinstance(figures, Job) else _Chapter(result, drawing.names, hidden, figures)
 
 
 def write_panel_report(database: Database, job: Job, progress: Progress) -> None:
@@ -141,6 +155,6 @@ def write_panel_report(database: Database, job: Job, progress: Progress) -> None
 def _write(_: Database, path: Path, chapters: Sequence[_Chapter], show_names: bool) -> None:
     from app.reports.panel.report import html_report
 
-    studies = [presented(each.result, each.names) for each in chapters]
+    studies = [each.presented() for each in chapters]
     figures = [json.loads(each.figures) for each in chapters]
     path.write_text(html_report(studies, show_names=show_names, drawn=figures), encoding="utf-8")

@@ -65,6 +65,15 @@ def named(payload: str, names: Mapping[str, str]) -> Result:
 
 
 def presented(payload: str, names: Mapping[str, str]) -> Result:
-    """For a page or a report, whose notes also say whose answers it rests on."""
+    """Prepare a result for a page or a report, which also say whose answers it rests on."""
     result = named(payload, names)
-    return result | {"notes": [*result["selection"]["notes"], *result["notes"]]}
+    selection = result["selection"]
+    reasons = [
+        *((each["id"], f"Excluded: {each['reason']}") for each in selection["excluded"]),
+        *((id_, "Has not submitted") for id_ in selection["not_submitted"]),
+        *((id_, "Left out of this analysis by the analyst") for id_ in result["options"]["without_experts"]),
+    ]
+    return result | {
+        "notes": [*selection["notes"], *result["notes"]],
+        "left_out": [{"expert": names.get(id_, id_), "reason": reason} for id_, reason in reasons],
+    }

@@ -23,6 +23,7 @@ from app.panels.state import get_state
 from app.reports.panel.view import StudyView
 from app.studies.model import Cohort, Study
 from app.studies.pages import cohort_context, study_page
+from app.studies.people import headcount
 from app.web.errors import status_of
 from app.web.forms import Posted, errors_of
 from app.web.pages import redirect
@@ -48,6 +49,7 @@ def results_page(request: Request, app: App, study: ViewedPanel, cohort: Cohort 
     asked, refused = _asked(request.query_params), None
     with app.database.read() as db:
         context = cohort_context(db, study, cohort)
+        context["people"] = headcount(db, study.id, context["cohort"])
         usual = _PAGE_DEFAULTS | {"cohort": context["cohort"]}
         try:
             analysis = resolve(db, study.id, usual | asked)

@@ -173,7 +173,7 @@ def test_the_report_is_a_job_and_follows_the_data(panel):
     assert panel.lab.finish({"id": re.search(r'data-job="(\d+)"', page())[1]})["state"] == "done"
     assert "Download the report" in page()
     ok(panel.send("PATCH", "/questions/goal-cost", {"realization": 1234.5}))
-    assert "1,234.5" in panel.get("/report.html", **options).text
+    assert "1234.5" in panel.get("/report.html", **options).text
 
 
 def test_a_viewer_sees_no_name_and_changes_nothing(panel):
@@ -270,3 +270,38 @@ def test_an_experts_page_opens_on_the_round_that_results_pool(panel):
     assert f'action="{page}?round=2' in ok(dashboard.get(page)).text
     assert "does not change their second" in ok(dashboard.get(page, params={"round": 1})).text
     assert "?round=1&amp;page" in ok(dashboard.get(f"{panel.pages}/experts/{panel.ids[SECOND]}")).text
+
+
+@pytest.mark.on_both_databases
+def test_seeds_added_or_cleared_in_round_two_are_said_to_be_answered_there(panel):
+    ok(panel.filled().send("POST", "/second-round"))
+    ok(panel.send("POST", "/questions", [{"id": "seed-late", "text": "How late?", "realization": 2}]))
+    ok(panel.send("PATCH", "/questions/seed-depth", {"unit": "feet"}, existing_answers="clear"))
+    for name in ANSWERS:
+        ok(panel.enter(name, {"seed-depth": [1, 50, 99], "seed-late": [1, 3, 5]}, round=2, submitted=True))
+
+    def notes(**options):
+        result = panel.get("/results", **options)
+        return result["seeds"], " ".join(result["selection"]["notes"] + result["notes"])
+
+    for seeds, text in (notes(), notes(round=1)):
+        assert seeds == 2
+        assert "Answered in round 2 only: 'seed-depth', 'seed-late'." in text
+        assert "nobody" not in text
+    assert notes(weights_round=2) == (4, "Round 2 is pooled, with the scores and weights of round 2.")
+
+
+def test_a_report_says_its_round_and_who_was_left_out_and_why(panel):
+    ok(panel.filled().send("POST", "/second-round"))
+    ok(panel.lab.api.post(f"{panel.path}/roster", json=[{"name": "Latecomer"}]))
+    exclusion = {"reason": "Third worked on the well"}
+    ok(panel.lab.api.put(f"{panel.path}/participants/{panel.ids[THIRD]}/exclusion", json=exclusion))
+    options = {"validation": "none", "shuffles": 0, "robustness": 0, "without_experts": panel.ids[SECOND]}
+    hidden, named = (panel.get("/report.html", show_names=show, **options).text for show in (False, True))
+
+    assert "round 1 of 2" in hidden
+    assert "Third Expert.</strong> Excluded: Third worked on the well" in named
+    assert "Second Expert.</strong> Left out of this analysis" in named
+    assert "Latecomer.</strong> Has not submitted" in named
+    assert "An expert.</strong> Excluded: [name] worked on the well" in hidden
+    assert not any(word in hidden for word in ("Third", "Latecomer", *panel.ids.values()))

@@ -136,7 +136,7 @@ def _notes(panel: Panel, seeds: Seeds | None) -> list[str]:
     notes = []
     answered = {answers.question.id for answers in seeds.answers}
     if unanswered := [f"'{seed.id}'" for seed in panel.seeds if seed.id not in answered]:
-        notes.append(f"Seeds that nobody answered are not scored: {', '.join(unanswered)}.")
+        notes.append(f"These seeds have no answer in the round that is scored: {', '.join(unanswered)}.")
     if unscored := len(panel.experts) - len(seeds.experts):
         notes.append(f"{unscored} of the experts answered no seed, and so earned no performance weight.")
     if (fewest := int(np.min(seeds.answered.sum(axis=1)))) < len(seeds):

@@ -11,7 +11,7 @@ from app.core.classical.distribution import POOLINGS, Answers, Floats, from_scal
 from app.core.classical.panel import Panel
 from app.core.classical.seeds import Seeds
 
-NO_SEEDS = "Nobody answered a seed question, so there is nothing to score."
+NO_SEEDS = "No seed has an answer in the round that is scored, so there are no scores."
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ def anonymised(result: Result) -> Result:
         "options": result["options"]
         | {"without_experts": ["hidden"] * len(result["options"]["without_experts"])},
         "file_notes": [],
+        "left_out": [each | {"expert": "An expert"} for each in result.get("left_out", ())],
     }
     if left_out := result["validation"].get("left_out_experts"):
         hidden["validation"] = result["validation"] | {"left_out_experts": [labels[id_] for id_ in left_out]}

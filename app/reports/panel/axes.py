@@ -13,8 +13,9 @@ from matplotlib.transforms import offset_copy
 
 from app.core.classical.result import DECISION_MAKERS
 from app.reports.figures import PALETTE
+from app.reports.labels import shortened_labels
 from app.reports.panel.margins import LEGEND_COLUMNS
-from app.reports.panel.wording import quantities, shortened
+from app.reports.panel.wording import quantities
 
 WIDTH = 5.4
 """In inches: two fit side by side on a laptop, and one can be read on a phone."""
@@ -53,8 +54,10 @@ def rows_frame(labels: Sequence[str], margin: float = 1.0) -> tuple[Figure, Axes
     figure, axes = frame(margin + 0.21 * len(labels), grid="x")
     axes.set(yticks=[], ylim=(len(labels) - 0.4, -0.6))
     beside = offset_copy(axes.get_yaxis_transform(), figure, x=-4, units="points")
-    for row, label in enumerate(labels):  # as ticks, they would take several times as long
-        axes.text(0, row, shortened(label), transform=beside, ha="right", va="center_baseline", fontsize=9)
+    for row, label in enumerate(
+        shortened_labels(labels, 22)
+    ):  # as ticks, they would take several times as long
+        axes.text(0, row, label, transform=beside, ha="right", va="center_baseline", fontsize=9)
     return figure, axes
 
 
@@ -88,7 +91,18 @@ def value_ticks(axis: Axis, low: float, high: float, *, log: bool) -> None:
         values = 10.0 ** np.array(MaxNLocator(5, integer=True).tick_values(*decades)).clip(-300, 300)
     places = {math.log(value) if log else value: value for value in values if value > 0 or not log}
     shown = {place: float(value) for place, value in places.items() if low <= place <= high}
-    axis.set_ticks(list(shown), quantities(list(shown.values())), fontsize=9)
+    axis.set_ticks(list(shown), _tick_labels(list(shown.values())), fontsize=9)
+
+
+def _tick_labels(values: list[float]) -> list[str]:
+    """Write all the values in full, or all with exponents where the full ones are long and that is shorter."""
+    full = quantities(values)
+    short = [
+        np.format_float_scientific(value, 12, trim="-", exp_digits=1).replace("+", "") if value else "0"
+        for value in values
+    ]
+    widest = [max(map(len, labels), default=0) for labels in (full, short)]
+    return short if widest[0] > max(len("100,000"), widest[1] + 2) or "e" in "".join(full) else full
 
 
 def log_accuracy_place(accuracy: float) -> float:

@@ -1,10 +1,8 @@
 """Draw a panel's figure by the name that it has in the catalogue."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import matplotlib
 from matplotlib.figure import Figure
 
 from app.core.classical.result import Result, anonymised
@@ -46,8 +44,4 @@ def across_figure(
 
 
 def _render(draw: Callable[[], Figure], file_format: FigureFormat) -> bytes:
-    # As text, an SVG's labels take a fraction of the space, and the browser finds a font for any script.
-    with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
-        if file_format == "svg":
-            warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        return render(lambda: fit_margins(draw()), file_format)
+    return render(lambda: fit_margins(draw()), file_format)

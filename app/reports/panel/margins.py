@@ -3,10 +3,14 @@
 import math
 from functools import lru_cache
 
+import numpy as np
+from matplotlib import rcParams
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
+from matplotlib.ticker import FixedLocator
 
 LEGEND_COLUMNS = 3
 # In inches.
@@ -30,7 +34,18 @@ def fit_margins(figure: Figure) -> Figure:
         top=1 - (_LINE + _LINE * legend_rows) / height,
         hspace=0.08,
     )
+    _thin_ticks(figure.axes[-1], width)
     return figure
+
+
+def _thin_ticks(axes: Axes, figure_width: float) -> None:
+    """Keep every second or third of a horizontal axis's chosen ticks, if their labels would touch."""
+    if not isinstance(axes.xaxis.get_major_locator(), FixedLocator) or len(ticks := axes.get_xticks()) < 2:
+        return
+    gap = np.diff(ticks).min() / np.ptp(axes.get_xlim()) * axes.get_position().width * figure_width
+    if (step := math.ceil(_widest(axes.xaxis) / gap)) > 1:
+        labels = axes.xaxis.get_major_formatter().format_ticks(list(ticks))
+        axes.set_xticks(ticks[::step], labels[::step])
 
 
 def _widest(axis: Axis) -> float:
@@ -38,7 +53,12 @@ def _widest(axis: Axis) -> float:
     return max((_width(label, 10) for label in labels), default=0.0)
 
 
-@lru_cache(maxsize=4096)
 def _width(text: str, points: float) -> float:
-    width = text_to_path.get_text_width_height_descent(text, FontProperties(size=points), False)[0] / 72
+    return _width_in_fonts(text, points, tuple(rcParams["font.family"]))
+
+
+@lru_cache(maxsize=4096)
+def _width_in_fonts(text: str, points: float, families: tuple[str, ...]) -> float:
+    font = FontProperties(list(families), size=points)
+    width = text_to_path.get_text_width_height_descent(text, font, False)[0] / 72
     return width * 1.05  # hinting, or a browser's own font, can be a little wider

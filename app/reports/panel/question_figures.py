@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from app.core.classical.distribution import Answers, to_scale
 from app.core.classical.result import DECISION_MAKERS, Result, answers_of, pooled_distribution
 from app.reports.figures import INK, MUTED
+from app.reports.labels import shortened_labels
 from app.reports.panel.axes import DASHES, LOOKS, WIDTH, legend, rows_frame, value_ticks
-from app.reports.panel.wording import expert_label, shortened
+from app.reports.panel.wording import expert_label
 
 SHOWN = ("equal", "global", "item", "user")
 
@@ -62,7 +63,7 @@ def pooled(result: Result, entry: dict[str, Any]) -> Figure:
 
 def _value_axis(axes: Axes, answers: Answers) -> None:
     low, high, log = answers.grid[0], answers.grid[-1], answers.question.scale == "log"
-    label = shortened(answers.question.unit or answers.question.id, 40)
+    [label] = shortened_labels([answers.question.unit or answers.question.id], 40)
     axes.set(xlim=(low, high), xlabel=f"{label} (log scale)" if log else label)
     value_ticks(axes.xaxis, low, high, log=log)
 

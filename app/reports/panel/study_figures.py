@@ -8,6 +8,7 @@ from matplotlib.ticker import PercentFormatter
 from app.core.classical.recommendation import SIGNIFICANCE
 from app.core.classical.result import DECISION_MAKERS, Result
 from app.reports.figures import INK, MUTED, PALETTE
+from app.reports.labels import shortened_labels
 from app.reports.panel.axes import (
     DASHES,
     LOOKS,
@@ -21,7 +22,7 @@ from app.reports.panel.axes import (
     value_ticks,
     whole_ticks,
 )
-from app.reports.panel.wording import expert_label, shortened
+from app.reports.panel.wording import expert_label
 
 NAMED_EXPERTS = 5
 
@@ -93,9 +94,10 @@ def volatility(result: Result) -> Figure:
         for place in np.argsort(-variances.sum(axis=0))
         if result["experts"][place]["id"] not in left_out
     ]
+    names = shortened_labels([expert_label(expert) for expert in result["experts"]], 16)
     for rank, place in enumerate(ranked):
         if rank < NAMED_EXPERTS:
-            label = shortened(expert_label(result["experts"][place]), 16).lstrip("_")
+            label = names[place].lstrip("_")
             axes.plot(
                 sizes, variances[:, place], marker="osD^v"[rank], ms=3.5, color=PALETTE[rank], label=label
             )

@@ -44,6 +44,11 @@ class StudyView:
     def notes(self) -> list[str]:
         return [*self.result.get("file_notes", ()), *self.result["notes"]]
 
+    @property
+    def left_out(self) -> list[dict[str, str]]:
+        """The experts whose answers do not count, each with the reason."""
+        return list(self.result.get("left_out", ()))
+
     def question(self, index: int) -> dict[str, Any]:
         """An entry of the result's `questions`, with its table and figures."""
         entry: dict[str, Any] = self.result["questions"][index]

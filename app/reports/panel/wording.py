@@ -31,9 +31,11 @@ def share(value: float | None) -> str:
 
 
 def quantity(value: float, digits: int = 4) -> str:
-    """A value in a question's unit."""
+    """Write a value in a question's unit. Thousands are grouped from 10,000 up, so that a year reads as one."""
     rounded = float(f"{value:.{digits}g}")
-    return f"{rounded:,.15g}" if rounded == 0 or 1e-4 <= abs(rounded) < 1e9 else f"{rounded:.{digits}g}"
+    if rounded and not 1e-4 <= abs(rounded) < 1e9:
+        return f"{rounded:.{digits}g}"
+    return f"{rounded:,.15g}" if abs(rounded) >= 1e4 else f"{rounded:.15g}"
 
 
 def quantities(values: list[float]) -> list[str]:
@@ -49,18 +51,16 @@ def expert_label(expert: dict[str, Any]) -> str:
     return str(expert["name"] or expert["id"])
 
 
-def shortened(text: str, length: int = 22) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
 def count(amount: int, singular: str, plural: str = "") -> str:
     return f"{amount:,} {singular if amount == 1 else plural or singular + 's'}"
 
 
 def overview(result: dict[str, Any]) -> str:
     counts = {"expert": len(result["experts"]), "seed": result["seeds"], "target": result["targets"]}
-    return ", ".join(count(amount, noun) for noun, amount in counts.items())
+    text = ", ".join(count(amount, noun) for noun, amount in counts.items())
+    if selection := result.get("selection"):  # a panel from a file has no rounds
+        return f"{text}, round {selection['round']} of {selection['rounds']}"
+    return text
 
 
 def settings(options: dict[str, Any]) -> str:

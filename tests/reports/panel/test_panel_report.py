@@ -1,12 +1,14 @@
 import re
 from base64 import b64decode
 from dataclasses import replace
+from itertools import pairwise
 
+import numpy as np
 import pytest
 
 from app.core.classical.analysis import analyse
 from app.core.classical.options import Options
-from app.core.classical.panel import Expert, Panel
+from app.core.classical.panel import Expert, Panel, Question
 from app.core.errors import NotFoundError
 from app.reports.panel import catalogue, question_figures, report
 from app.reports.panel.drawing import study_figure
@@ -90,4 +92,30 @@ def test_a_figure_by_name(result):
 
 
 def test_close_quantiles_are_told_apart():
-    assert quantities([2019.2, 2019.4, 2020.0]) == ["2,019.2", "2,019.4", "2,020"]
+    assert quantities([2019.2, 2019.4, 2020.0]) == ["2019.2", "2019.4", "2020"]
+    assert quantities([9_999, 10_000]) == ["9999", "10,000"]
+
+
+@pytest.mark.parametrize(
+    ("scale", "low", "high"),
+    [
+        ("log", 1e6, 1e10),
+        ("log", 1e-9, 3e-7),
+        ("log", 2e5, 9e6),
+        ("uniform", 2026, 2034),
+        ("uniform", -4e8, 7e8),
+        ("uniform", 123_456_781, 123_456_789),
+        ("uniform", 0.00011, 0.00019),
+    ],
+)
+def test_the_labels_of_a_value_axis_are_true_and_do_not_overlap(scale, low, high):
+    answers = {("W" * 40, "q"): (low, (low + high) / 2, high)}
+    result = analyse(Panel("", (Expert("W" * 40),), (Question("q", scale),), answers), Options())
+    figure = fit_margins(question_figures.ranges(result, result["questions"][0]))
+    figure.draw_without_rendering()
+    [axes] = figure.axes
+    labels = axes.get_xticklabels()
+    places = np.exp(axes.get_xticks()) if scale == "log" else axes.get_xticks()
+    assert len(labels) >= 2
+    assert [float(label.get_text().replace(",", "")) for label in labels] == pytest.approx(places, rel=1e-11)
+    assert all(left.x1 < right.x0 for left, right in pairwise(label.get_window_extent() for label in labels))
