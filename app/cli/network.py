@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from app.cli.options import Encoding
 from app.cli.output_files import save_files
 from app.core.errors import InputError
 from app.formats.messages import printable
@@ -24,12 +26,15 @@ def network(
     as_json: Annotated[bool, typer.Option("--json", help="Print every table as JSON.")] = False,
     to: Annotated[Path | None, typer.Option(help="Write it to a .bif, .xdsl or .net file.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace that file if it exists.")] = False,
+    encoding: Encoding = None,
 ) -> None:
     """Show a Bayesian network, or convert it to another format."""
-    from app.formats.networks.read import read_network
+    from app.formats.networks.read import import_network
     from app.formats.networks.write import write_network
 
-    model = read_network(Source.from_path(file, MAX_NETWORK_BYTES))
+    model, notes = import_network(Source.from_path(file, MAX_NETWORK_BYTES, encoding))
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)
     if to:
         save_files({to: write_network(model, _format_of(to))}, overwrite)
         typer.echo(f"Wrote {to}", err=as_json)
@@ -50,7 +55,10 @@ def _description(model: "Network") -> dict[str, Any]:
     variables = [
         {
             "name": variable.name,
+            "label": variable.display_name,
             "states": variable.states,
+            "state_labels": variable.display_states,
+            "comment": variable.comment,
             "parents": variable.parents,
             "table": [
                 {"given": dict(zip(variable.parents, labels, strict=True)), "probabilities": row}
@@ -59,19 +67,24 @@ def _description(model: "Network") -> dict[str, Any]:
         }
         for variable in model.variables
     ]
-    return {"variables": variables}
+    return {"name": model.name, "comment": model.comment, "variables": variables}
 
 
 def _lines(model: "Network") -> Iterator[str]:
     arcs = sum(len(variable.parents) for variable in model.variables)
     rows = sum(len(variable.table) for variable in model.variables)
+    yield from map(printable, [*filter(None, [model.name]), *model.comment.splitlines()])
     yield f"Variables: {len(model.variables):,}   Arcs: {arcs:,}   Table rows: {rows:,}"
     for variable in model.variables:
-        given = f" | {', '.join(variable.parents)}" if variable.parents else ""
-        yield "\n" + printable(f"P({variable.name}{given})")
-        shown = zip(model.rows(variable.name), variable.table[:_SHOWN_ROWS], strict=False)
+        parents = [model.display_names[parent] for parent in variable.parents]
+        given = f" | {', '.join(parents)}" if parents else ""
+        yield "\n" + printable(f"P({model.display_names[variable.name]}{given})")
+        about = [f"Name: {variable.name}"] * bool(variable.label) + variable.comment.splitlines()
+        yield from (f"  {printable(line)}" for line in about)
+        situations = product(*(model[parent].display_states for parent in variable.parents))
+        shown = zip(situations, variable.table[:_SHOWN_ROWS], strict=False)
         body = [[*labels, *(f"{p:.4g}" for p in row)] for labels, row in shown]
-        yield from _aligned([[*variable.parents, *variable.states], *body], len(variable.parents))
+        yield from _aligned([[*parents, *variable.display_states], *body], len(parents))
         if len(variable.table) > _SHOWN_ROWS:
             yield f"  ... and {len(variable.table) - _SHOWN_ROWS:,} more rows, which --json shows"
 

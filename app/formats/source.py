@@ -16,7 +16,7 @@ ENCODING_HELP = (
     "The encoding of text files, such as Windows-1250 or GBK. UTF-8, UTF-16 and Windows-1252 need none."
 )
 
-_DETECTED = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_DETECTED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _NOT_FOR_FILES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 
 

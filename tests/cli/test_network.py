@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from app.cli.main import cli
 from app.core.errors import ConflictError
-from tests.formats.samples import BIF
+from tests.formats.samples import BIF, NET
 
 
 def network(*arguments):
@@ -32,3 +32,21 @@ def test_a_converted_network_has_the_same_json(garden):
     assert row == {"given": {"rain": "no", "hose": "off"}, "probabilities": [0.3, 0.7]}
     with pytest.raises(ConflictError):
         network(garden, "--to", target)
+
+
+def test_labels_are_shown_and_survive_converting(tmp_path):
+    (tmp_path / "a.net").write_text(NET)
+    network(tmp_path / "a.net", "--to", tmp_path / "b.bif")
+    assert "P(wet | Rain?, hose)" in network(tmp_path / "b.bif")
+    variables = json.loads(network(tmp_path / "b.bif", "--json"))["variables"]
+    assert [(v["name"], v["label"]) for v in variables] == [
+        ("rain", "Rain?"),
+        ("hose", "hose"),
+        ("wet", "wet"),
+    ]
+
+
+def test_an_encoding_is_noted_or_named(garden):
+    garden.write_bytes(BIF.replace("rain", "雨").encode("gbk"))
+    assert "read as Windows-1252" in CliRunner().invoke(cli, ["network", str(garden), "--json"]).stderr
+    assert "P(雨)" in network(garden, "--encoding", "GBK")

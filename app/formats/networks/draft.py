@@ -1,8 +1,8 @@
 """A network as a reader gathers it. The faults that all three formats share are worded here."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from math import prod
 
@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 from app.core.bayesnet.network import MAX_STATES, Network, Variable
 from app.core.errors import InputError, TooLargeError
 from app.formats.messages import listed, quoted
+from app.formats.networks.description import Description, one_line, plain_text, without_automatic_layout
 from app.formats.networks.types import MAX_NESTING, MAX_PROBABILITIES, MAX_TABLE_ROWS, MAX_VARIABLES
 from app.formats.rounding import rounding_slack
 
 _NUMBER = re.compile(r"[-+]?(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?", re.ASCII)
+_FLOAT32_ERROR = 1e-6  # a last probability that was worked out in single precision can fall this far below 0
+_UNNAMED = ("unknown", "Network")  # what BIF and XDSL call a network that has no name
 
 
 def parse_numbers(name: str, text: str) -> list[float]:
@@ -30,10 +33,17 @@ def parse_numbers(name: str, text: str) -> list[float]:
 
 @dataclass
 class NetworkDraft:
-    """Declare every variable, then give each its table."""
+    """Declare every variable, then give each its table. Until `finish`, all go by the file's identifiers."""
 
+    name: str = ""
+    comment: str = ""
     states: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    descriptions: dict[str, Description] = field(default_factory=dict)
+    """By identifier, in the order that the variables are to have. Any others follow."""
+    set_aside: dict[str, str] = field(default_factory=dict)
+    """The kind of each decision or utility node."""
     _variables: dict[str, Variable] = field(default_factory=dict)
+    _empty_rows: dict[str, int] = field(default_factory=dict)
     _cells: int = 0
 
     def declare(self, name: str, states: Sequence[str]) -> None:
@@ -53,6 +63,11 @@ class NetworkDraft:
         """The rows and states of a table, refused before any memory is spent on it."""
         if name not in self.states:
             raise InputError(f"There is a table for {quoted(name)}, which is not declared.")
+        if aside := [parent for parent in parents if parent in self.set_aside]:
+            raise InputError(
+                f"{quoted(aside[0])} is declared as {quoted(self.set_aside[aside[0]])}, and the chances of "
+                f"{quoted(name)} depend on it. Make it a chance node."
+            )
         if unknown := [parent for parent in parents if parent not in self.states]:
             raise InputError(f"{quoted(name)} has the parent {quoted(unknown[0])}, which is not declared.")
         if len(parents) >= MAX_NESTING:
@@ -81,9 +96,16 @@ class NetworkDraft:
     def add_table(
         self, name: str, parents: Sequence[str], table: NDArray[np.float64], weights: bool = False
     ) -> None:
-        """Rows are scaled to sum to 1. Unless they are `weights`, they must do so within rounding already."""
+        """Rows are scaled to sum to 1. Unless they are `weights`, they must do so within rounding already.
+
+        A row of zeros is one that the data never showed, and gets equal odds.
+        """
         if name in self._variables:
             raise InputError(f"{quoted(name)} has two tables.")
+        table = np.where((table < 0) & (table >= -_FLOAT32_ERROR * table.max(axis=1)[:, None]), 0.0, table)
+        if (empty := ~table.any(axis=1)).any():
+            table[empty] = 1 / table.shape[1]
+            self._empty_rows[name] = int(empty.sum())
         with np.errstate(all="ignore"):
             sums = table.sum(axis=1)
         near = weights | (np.abs(sums - 1) <= rounding_slack(table.shape[1]))
@@ -107,4 +129,25 @@ class NetworkDraft:
             raise InputError("There are no variables.")
         if missing := [name for name in self.states if name not in self._variables]:
             raise InputError(f"There is no table for {listed(missing)}. The file may be cut off.")
-        return Network(tuple(self._variables[name] for name in self.states))
+        ids = [id_ for id_ in {**self.descriptions, **self.states} if id_ in self.states]
+        described = {
+            id_: self.descriptions.get(id_, Description()).applied_to(self._variables[id_]) for id_ in ids
+        }
+        variables = (
+            replace(v, parents=tuple(described[parent].name for parent in v.parents))
+            for v in described.values()
+        )
+        name = "" if self.name in _UNNAMED else one_line(self.name)
+        return without_automatic_layout(Network(tuple(variables), name, plain_text(self.comment)))
+
+    def notes(self) -> Iterator[str]:
+        """What was set aside or decided, a sentence each."""
+        if self.set_aside:
+            yield (
+                "Decision and utility nodes are set aside, as no chance node depends on them: "
+                f"{listed(self.set_aside)}."
+            )
+        if self._empty_rows:
+            tables = [f"{count:,} of {quoted(name)}" for name, count in self._empty_rows.items()]
+            more = f", and rows of {len(tables) - 8:,} more" if len(tables) > 8 else ""
+            yield f"Rows that hold only zeros were given equal odds: {', '.join(tables[:8])}{more}."

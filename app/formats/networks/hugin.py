@@ -1,17 +1,20 @@
 """Hugin's NET language, for networks of discrete chance nodes."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.core.bayesnet.network import Network
+from app.core.bayesnet.network import Network, Variable
 from app.core.errors import InputError, TooLargeError
 from app.formats.messages import located, quoted
+from app.formats.networks.description import NODE_SIZE, Description, Pair, layout, pair
 from app.formats.networks.draft import NetworkDraft, parse_numbers
-from app.formats.networks.naming import grid_positions, identifiers, renamed
+from app.formats.networks.naming import identifiers
 from app.formats.networks.syntax import STRING, Node, branches, parse, quote, tokens, unquote
 from app.formats.networks.types import MAX_NESTING
 from app.formats.source import Source
@@ -32,23 +35,28 @@ _KEYWORDS = (
     *("net", "class", "node", "potential", "discrete", "continuous", "decision", "utility", "function"),
     *("instance", "temporal"),
 )
-_OWN_NAME = "elicitlab_name"  # holds a name that is not a valid identifier
+_SET_ASIDE = ("decision", "discrete decision", "utility")
 
 
-def read_net(source: Source) -> Network:
+def read_net(source: Source) -> NetworkDraft:
     tree = parse(_GRAMMAR, source, "Hugin NET")
     draft = NetworkDraft()
-    names = {}
-    for declaration in branches(tree, "declaration"):
+    declarations = branches(tree, "declaration")
+    net = _attributes(next((block for block in declarations if tokens(block) == ["net"]), tree))
+    draft.name, draft.comment = _text(net, "label") or _text(net, "name"), _text(net, "HR_Desc")
+    for declaration in declarations:
         *kind, id_ = words = tokens(declaration)
         if words != ["net"]:
             with located(f"{source.name}, line {id_.line}"):
-                names[str(id_)] = _declare(draft, " ".join(kind), str(id_), _attributes(declaration))
+                _declare(draft, " ".join(kind), str(id_), _attributes(declaration), net.get("node_size", ""))
     for potential in branches(tree, "potential"):
-        with located(f"{source.name}, line {tokens(potential)[0].line}"):
-            _add_table(draft, potential)
-    with located(source.name):
-        return renamed(draft.finish(), names, {})
+        if tokens(potential)[0] not in draft.set_aside:
+            with located(f"{source.name}, line {tokens(potential)[0].line}"):
+                _add_table(draft, potential)
+    positions = {id_: each.position for id_, each in draft.descriptions.items() if each.position}
+    for name, position in _flipped(positions).items():
+        draft.descriptions[name] = replace(draft.descriptions[name], position=position)
+    return draft
 
 
 def write_net(network: Network) -> bytes:
@@ -64,7 +72,31 @@ def _strings(value: str) -> list[str]:
     return [unquote(item) for item in re.findall(rf'%[^\n]*|({STRING}|[^\s()"%,]+)', value) if item]
 
 
-def _declare(draft: NetworkDraft, kind: str, id_: str, attributes: dict[str, str]) -> str:
+def _string(attributes: Mapping[str, str], key: str) -> str:
+    return " ".join(_strings(attributes.get(key, "")))
+
+
+def _text(attributes: Mapping[str, str], key: str) -> str:
+    """A label or comment, as it was before `_quote_text`."""
+    return _string(attributes, key).replace("node\xa0", "node ")
+
+
+def _quote_text(text: str) -> str:
+    """pgmpy takes the word "node" and a space for a declaration even within quotes, so the space is no-break."""
+    return quote(text.replace("node ", "node\xa0"))
+
+
+def _flipped(positions: Mapping[str, Pair]) -> dict[str, Pair]:
+    """The drawing upside down in the same place, as y runs up in Hugin."""
+    heights = [y for _, y in positions.values()] or [0]
+    span = min(heights) + max(heights)
+    return {name: (x, span - y) for name, (x, y) in positions.items()}
+
+
+def _declare(draft: NetworkDraft, kind: str, id_: str, attributes: Mapping[str, str], node_size: str) -> None:
+    if kind in _SET_ASIDE:
+        draft.set_aside[id_] = kind
+        return
     if kind not in ("node", "discrete node"):
         raise InputError(
             f"{quoted(id_)} is declared as {quoted(kind)}. Only discrete chance nodes can be read."
@@ -73,7 +105,15 @@ def _declare(draft: NetworkDraft, kind: str, id_: str, attributes: dict[str, str
     if states and not any(states):
         states = _numbered_states(_strings(attributes.get("state_values", "")), len(states))
     draft.declare(id_, states)
-    return "".join(_strings(attributes.get(_OWN_NAME, ""))) or id_
+    draft.descriptions[id_] = Description(
+        name=_string(attributes, "elicitlab_name"),
+        states=_strings(_string(attributes, "elicitlab_state_names")),
+        label=_text(attributes, "label"),
+        state_labels=states,
+        comment=_text(attributes, "HR_Desc"),
+        position=pair(attributes.get("position", "")),
+        size=pair(attributes.get("elicitlab_size", node_size)),
+    )
 
 
 def _numbered_states(values: list[str], count: int) -> list[str]:
@@ -114,21 +154,39 @@ def _check_brackets(name: str, data: str) -> None:
 
 def _lines(network: Network) -> Iterator[str]:
     ids = identifiers(list(network.index), _KEYWORDS)
-    positions = grid_positions(network)
-    layers = max((layer for _, layer in positions.values()), default=0)
-    yield "net\n{\n    node_size = (120 40);\n}"
+    positions = _flipped(layout(network))
+    [(size, _)] = Counter(v.size or NODE_SIZE for v in network.variables).most_common(1)
+    yield f"net\n{{\n    node_size = ({size[0]} {size[1]});"
+    for key, text in (("label", network.name), ("HR_Desc", network.comment)):
+        if text:
+            yield f"    {key} = {_quote_text(text)};"
+    yield "}"
     for variable in network.variables:
-        column, layer = positions[variable.name]
-        yield f"\nnode {ids[variable.name]}\n{{\n    label = {quote(variable.name)};"
-        yield f"    position = ({40 + 160 * column} {40 + 100 * (layers - layer)});"
-        yield f"    states = ({' '.join(map(quote, variable.states))});"
-        if ids[variable.name] != variable.name:
-            yield f"    {_OWN_NAME} = {quote(variable.name)};"
+        yield f"\nnode {ids[variable.name]}\n{{"
+        for key, value in _node_attributes(variable, ids[variable.name], positions[variable.name], size):
+            yield f"    {key} = {value};"
         yield "}"
     for variable in network.variables:
         given = " |" * bool(variable.parents) + "".join(f" {ids[parent]}" for parent in variable.parents)
         table = variable.table.reshape(*network.parent_sizes(variable.name), -1)
         yield f"\npotential ({ids[variable.name]}{given})\n{{\n    data = {_nested(table, 12)};\n}}"
+
+
+def _node_attributes(
+    variable: Variable, id_: str, position: Pair, usual_size: Pair
+) -> Iterator[tuple[str, str]]:
+    """What Hugin has no attribute for goes in attributes of our own, whose values must be strings."""
+    yield "label", _quote_text(variable.display_name)
+    yield "position", f"({position[0]} {position[1]})"
+    yield "states", f"({' '.join(map(quote, variable.display_states))})"
+    if variable.comment:
+        yield "HR_Desc", _quote_text(variable.comment)
+    if id_ != variable.name:
+        yield "elicitlab_name", quote(variable.name)
+    if variable.display_states != variable.states:
+        yield "elicitlab_state_names", quote(" ".join(map(quote, variable.states)))
+    if (size := variable.size or NODE_SIZE) != usual_size:
+        yield "elicitlab_size", f'"{size[0]} {size[1]}"'
 
 
 def _nested(table: NDArray[np.float64], indent: int) -> str:

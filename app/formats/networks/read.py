@@ -4,30 +4,48 @@ import re
 
 from app.core.bayesnet.network import Network
 from app.core.errors import InputError
+from app.formats.messages import located
 from app.formats.networks.bif import read_bif
 from app.formats.networks.hugin import read_net
 from app.formats.networks.types import MAX_NETWORK_BYTES
-from app.formats.networks.xdsl import read_xdsl
+from app.formats.networks.xdsl import declared_encoding_notes, read_xdsl
 from app.formats.source import Source, check_bytes
 
 _READERS = {".bif": read_bif, ".xdsl": read_xdsl, ".net": read_net}
-_SIGNS = {".xdsl": r"<smile\b", ".bif": r"\btype\s+discrete\b", ".net": r"\bstates\s*="}
+_SIGNS = {".xdsl": rb"<smile\b", ".bif": rb"\btype\s++discrete\b", ".net": rb"\bstates\s*+=\s*+\("}
+_OTHER_FORMATS = {
+    "Netica": rb"~->\[DNET|\bbnet\s++\w++\s*+\{",
+    "XMLBIF": rb"<BIF\b",
+    "DSC": rb"\bbelief network\b",
+    "Pajek": rb"(?i)\*vertices\b",
+}
+_EXPECTED = "a network in BIF (.bif), GeNIe (.xdsl) or Hugin (.net) form"
 
 
 def import_network(source: Source) -> tuple[Network, list[str]]:
     """The network, and notes for the user on what was set aside or decided on the way in."""
-    return read_network(source), source.encoding_notes()
+    check_bytes(source.name, len(source.data), MAX_NETWORK_BYTES)
+    extension = _format_of(source)
+    draft = _READERS[extension](source)
+    encoding_notes = declared_encoding_notes(source) if extension == ".xdsl" else source.encoding_notes()
+    with located(source.name):
+        return draft.finish(), [*encoding_notes, *draft.notes()]
 
 
 def read_network(source: Source) -> Network:
-    """The extension tells the format, or the content if the extension is none of the three."""
-    check_bytes(source.name, len(source.data), MAX_NETWORK_BYTES)
-    if source.extension in _READERS:
-        return _READERS[source.extension](source)
-    text = source.text()
-    for extension, sign in _SIGNS.items():
-        if re.search(sign, text):
-            return _READERS[extension](source)
-    raise InputError(
-        f"{source.name}: this is not a network in BIF (.bif), GeNIe (.xdsl) or Hugin (.net) form."
-    )
+    """The network alone. Whatever shows it to a user calls `import_network`, and shows the notes too."""
+    return import_network(source)[0]
+
+
+def _format_of(source: Source) -> str:
+    """The content tells the format. The extension decides where it shows several formats' signs, or none."""
+    content = source.data.replace(b"\0", b"")  # so that the signs show in UTF-16 too
+    shown = [extension for extension, sign in _SIGNS.items() if re.search(sign, content)]
+    if source.extension in shown:
+        return source.extension
+    for program, sign in _OTHER_FORMATS.items():
+        if re.search(sign, content):
+            raise InputError(f"{source.name}: {program} files cannot be read. Save it as {_EXPECTED}.")
+    if not shown and source.extension not in _READERS:
+        raise InputError(f"{source.name}: this is not {_EXPECTED}.")
+    return shown[0] if shown else source.extension

@@ -12,9 +12,12 @@ from app.formats.source import Source
 
 STRING = r'"(?:[^"\\]|\\[\s\S])*+"'
 
-
-_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
-_UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
+# A quote is written in octal, as in C, because pyAgrum ends a string at \".
+_ESCAPES = {"\\": "\\\\", '"': "\\042", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_ESCAPE_TABLE = str.maketrans(_ESCAPES)
+_UNESCAPES = {escape: character for character, escape in _ESCAPES.items()} | {'\\"': '"'}
+_UNESCAPES |= {f"\\{ord(character):03o}": character for character in ";=vp"}
+_BLOCK_START = re.compile(r"\s*+(?:variable|probability|(?:discrete\s++)?node|potential)\b[^;={}]*+\{")
 
 Node = Tree[Token]
 
@@ -22,8 +25,11 @@ Node = Tree[Token]
 def parse(grammar: str, source: Source, format: str) -> Node:
     text = re.sub(r"\r\n?", "\n", source.text()).rstrip("\x1a")
     parser = _parser(grammar).parse_interactive(text)
+    opened = None
     try:
-        for count, _ in enumerate(parser.iter_parse()):
+        for count, token in enumerate(parser.iter_parse()):
+            if token in ("{", "}"):
+                opened = token.line if token == "{" else None
             if count > MAX_TOKENS:
                 raise _too_long(source)
         tree: Node = parser.feed_eof()  # type: ignore[no-untyped-call]
@@ -31,6 +37,14 @@ def parse(grammar: str, source: Source, format: str) -> Node:
         if isinstance(error, UnexpectedToken) and error.token.type == "$END":
             last = text.rstrip().count("\n") + 1
             raise InputError(f"{source.name}, line {last}: the file ends too early; it is cut off.") from None
+        if (
+            opened
+            and opened < error.line
+            and _BLOCK_START.match(text, error.pos_in_stream - error.column + 1)
+        ):
+            raise InputError(
+                f"{source.name}, line {opened}: the block that opens here is not closed. Add its '}}'."
+            ) from None
         found = quoted(text[error.pos_in_stream :][:200].partition("\n")[0])
         raise InputError(
             f"{source.name}, line {error.line}: {found} is not valid {format} here, or the file is cut off."
@@ -46,14 +60,22 @@ def branches(node: Node, *kinds: str) -> list[Node]:
     return [child for child in node.children if isinstance(child, Tree) and child.data in kinds]
 
 
-def quote(text: str) -> str:
-    return f'"{text.translate(str.maketrans(_ESCAPES))}"'
+def quote(text: str, hidden: re.Pattern[str] | None = None) -> str:
+    """A string literal. `hidden` matches further characters to write in octal: ';', '=', 'v' or 'p'."""
+    escaped = text.translate(_ESCAPE_TABLE)
+    return '"' + (hidden.sub(lambda found: f"\\{ord(found[0]):03o}", escaped) if hidden else escaped) + '"'
 
 
 def unquote(word: str) -> str:
-    if not word.startswith('"'):
+    """The text of a string literal. Any other word stays as it is."""
+    if not re.fullmatch(STRING, word):
         return str(word)
-    return re.sub(r"\\[\s\S]", lambda escape: _UNESCAPES.get(escape[0], escape[0]), word[1:-1])
+    return re.sub(r"\\(?:[0-7]{3}|[\s\S])", lambda escape: _UNESCAPES.get(escape[0], escape[0]), word[1:-1])
+
+
+def strings(text: str) -> list[str]:
+    """The text of each string literal in a list."""
+    return list(map(unquote, re.findall(STRING, text)))
 
 
 def _too_long(source: Source) -> TooLargeError:

@@ -85,7 +85,7 @@ def test_a_deterministic_node_is_a_plain_table():
         ("net", "node hose", "decision hose", "'hose' is declared as 'decision'"),
         ("net", "(3 7)", "", "has 10 numbers, and needs 12"),
         ("net", "(3 7) (2 8)", "(3) (7 2 8)", "does not have 2 numbers"),
-        ("net", "(3 7)", "(0 0)", "sums to 0"),
+        ("net", "(3 7)", "(3 -0.001)", "negative"),
         ("net", "(3 7)", "(3 7", "do not match"),
         ("net", "data = (10 90);", "", "'rain' has no 'data'"),
         ("xdsl", "</nodes>", '<noisymax id="cough"/></nodes>', "'cough' is of the kind 'noisy-MAX'"),
