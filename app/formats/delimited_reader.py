@@ -1,12 +1,15 @@
-"""CSV and its relatives, with whichever separator gives the expected header."""
+"""CSV and its relatives, with whichever separator gives the expected header.
+
+The standard library's parser reads them all. Polars is faster, but refuses an inch mark in an unquoted cell,
+splits a quoted cell that follows a space, and cannot say which row is at fault.
+"""
 
 import csv
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from io import StringIO
-from itertools import islice
+from io import BytesIO, StringIO, TextIOWrapper
+from itertools import chain, islice
 
 import polars as pl
 
@@ -25,7 +28,9 @@ from app.formats.table_header import (
 
 _SEPARATORS = ",;\t|"
 _HEAD_CHARACTERS = 2**21
-_BATCH_CELLS = 200_000
+_BATCH_CELLS = 50_000
+_ALWAYS_ALLOWED_CELLS = 200_000
+_END = "\0end"  # a line put after the last, which a quote that never closes will swallow
 
 
 @dataclass(frozen=True)
@@ -33,89 +38,77 @@ class _Header:
     cells: list[str]
     separator: str
     row: int
-    end: int
 
 
 def read_delimited(source: Source, required: Required) -> tuple[Grid, str]:
     """The table, and its separator."""
     text = source.text()
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    header = max(
-        (header for separator in _SEPARATORS for header in _first_rows(text[:_HEAD_CHARACTERS], separator)),
-        key=lambda h: (header_fit(h.cells, required), any(map(str.strip, h.cells)), -h.row, len(h.cells)),
-        default=_Header([], ",", 1, 0),
-    )
-    check_header(source.name, header.cells, required)
-    headers = header.cells[: max(i for i, cell in enumerate(header.cells) if cell.strip()) + 1]
-    _check_size(source.name, text, len(headers))
-    schema = text_schema(len(headers))
-    # A header of our own tells Polars the width, whatever the first row holds.
-    data = (header.separator.join(schema) + "\n" + text[header.end :]).encode()
+    header = _find_header(source.name, text[:_HEAD_CHARACTERS], required)
+    width = len(header.cells)
+    _check_size(source.name, text, width)
+    last = text[max(text.rfind("\n"), text.rfind("\r")) + 1 :]
+    ends_mid_row = bool(last.strip()) and last.count(header.separator) < width - 1
+    lines = TextIOWrapper(BytesIO(text.encode()), "utf-8")  # StringIO would take four bytes for a letter
     del text
-    cells = _regular_rows(data, header.separator, len(headers))
-    if cells is None:
-        body = data.partition(b"\n")[2].decode()
-        cells = pl.concat(_irregular_batches(source.name, body, header, len(headers)))
-    last = data[data.rfind(b"\n") + 1 :].decode()
-    ends_mid_row = bool(last.strip()) and last.count(header.separator) < len(headers) - 1
-    return Grid(source.name, headers, cells, header.row + 1, ends_mid_row), header.separator
+    cells = pl.concat(_batches(_body_rows(source.name, lines, header), width))
+    cells = cells.select(pl.when(pl.all() != "").then(pl.all()))
+    return Grid(source.name, header.cells, cells, header.row + 1, ends_mid_row), header.separator
 
 
-def _check_size(name: str, text: str, width: int) -> None:
-    lines = text.count("\n")
-    check_extent(name, lines, width)
-    # Each blank line becomes a full row in memory, so a small file could ask for gigabytes.
-    if lines * width > _BATCH_CELLS + 16 * len(text):
-        raise TooLargeError(f"{name}: its {lines:,} lines are nearly all empty. Delete the empty ones.")
+def _parse(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _find_header(name: str, head: str, required: Required) -> _Header:
+    best = max(
+        (header for separator in _SEPARATORS for header in _first_rows(head, separator)),
+        key=lambda h: (header_fit(h.cells, required), any(map(str.strip, h.cells)), -h.row, len(h.cells)),
+        default=_Header([], ",", 1),
+    )
+    check_header(name, best.cells, required)
+    width = max(i for i, cell in enumerate(best.cells) if cell.strip()) + 1
+    return _Header(best.cells[:width], best.separator, best.row)
 
 
 def _first_rows(text: str, separator: str) -> Iterator[_Header]:
-    lines = StringIO(text)
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     with suppress(csv.Error):  # under a wrong separator, anything can happen
-        for number, cells in enumerate(islice(rows, HEADER_ROWS), 1):
-            yield _Header(cells, separator, number, lines.tell())
+        for number, cells in enumerate(islice(_parse(StringIO(text, None), separator), HEADER_ROWS), 1):
+            yield _Header(cells, separator, number)
 
 
-def _regular_rows(data: bytes, separator: str, width: int) -> pl.DataFrame | None:
-    """Polars is fast, but misreads a stray quote and cannot say which row is too long. None for those."""
-    mark = f"\\x{ord(separator):02x}"
-    cell = f'(?:[^"\\n{mark}]*|"(?:[^"]|"")*")'
-    well_quoted = f"^{cell}(?:[\\n{mark}]{cell})*$"
-    if b'"' in data and not pl.Series([data]).cast(pl.String).str.contains(well_quoted).item():
-        return None
-    try:
-        return pl.read_csv(data, separator=separator, schema=text_schema(width), truncate_ragged_lines=False)
-    except pl.exceptions.PolarsError:
-        return None
+def _check_size(name: str, text: str, width: int) -> None:
+    lines = max(text.count("\n"), text.count("\r"))
+    check_extent(name, lines, width)
+    # Each blank line becomes a full row in memory, so a small file could ask for gigabytes.
+    if lines * width > _ALWAYS_ALLOWED_CELLS + 16 * len(text):
+        raise TooLargeError(f"{name}: its {lines:,} lines are nearly all empty. Delete the empty ones.")
 
 
-def _irregular_batches(name: str, text: str, header: _Header, width: int) -> Iterator[pl.DataFrame]:
-    rows = _irregular_rows(name, text, header, width)
-    yield pl.DataFrame(schema=text_schema(width))
-    while batch := list(islice(rows, _BATCH_CELLS // width)):
-        yield pl.DataFrame(batch, schema=text_schema(width), orient="row")
-
-
-def _irregular_rows(name: str, text: str, header: _Header, width: int) -> Iterator[list[str]]:
-    # A quote that never closes would swallow the rest of the file, and with it this last line.
-    end = "\0end"
-    lines = (line[0] for line in re.finditer(r".*\n", f"{text}\n{end}\n"))
-    number = header.row
-    try:
-        for cells in csv.reader(lines, delimiter=header.separator, skipinitialspace=True):
-            if cells == [end]:
-                return
-            if cells and cells[-1].endswith(f"{end}\n"):
+def _body_rows(name: str, lines: Iterable[str], header: _Header) -> Iterator[list[str]]:
+    """The rows below the header, each as wide as the header."""
+    width, number = len(header.cells), header.row + 1
+    with suppress(csv.Error):
+        for cells in islice(_parse(chain(lines, [_END]), header.separator), header.row, None):
+            if cells and cells[-1].endswith(_END):
+                if cells == [_END]:
+                    return
                 break
-            number += 1
-            if len(cells) > width and (extra := "".join(cells[width:]).strip()):
+            if len(cells) == width:
+                yield cells
+            elif extra := "".join(cells[width:]).strip():
                 raise InputError(
                     f"{name}, row {number}: the header has {width} columns, and {quoted(extra)} lies beyond "
                     f"them. Put quotes around any value that holds {quoted(header.separator)}."
                 )
-            yield cells if len(cells) == width else (cells + [""] * width)[:width]
-    except csv.Error:
-        pass
-    raise InputError(f'{name}, row {number + 1}: a quote (") is never closed, or a cell is far too long.')
+            else:
+                yield (cells + [""] * width)[:width]
+            number += 1
+    raise InputError(f'{name}, row {number}: a quote (") is never closed, or a cell is far too long.')
+
+
+def _batches(rows: Iterator[list[str]], width: int) -> Iterator[pl.DataFrame]:
+    """The rows as frames of text. Slices of one flat list are the fastest way to columns."""
+    schema = text_schema(width)
+    yield pl.DataFrame(schema=schema)
+    while flat := list(chain.from_iterable(islice(rows, _BATCH_CELLS // width))):
+        yield pl.DataFrame([flat[column::width] for column in range(width)], schema=schema, orient="col")

@@ -1,18 +1,10 @@
 """Numbers as people write them. `1,500` is read only where the numbers around it say what it means."""
 
-from typing import Literal
-
 import polars as pl
 
-Mark = Literal[".", ","]
+from app.core.numbers import SEPARATORS, Mark, number_pattern
 
 _BLANKS = ("na", "n/a", "#n/a", "nan", "null", "none")
-_EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
-
-
-def _written_with(decimal: str, group: str) -> str:
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group} '’][0-9]{{3}})+)"
-    return rf"^[+-]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+){_EXPONENT}$"
 
 
 def readings(text: pl.Series) -> pl.DataFrame:
@@ -33,13 +25,13 @@ def _careful_readings(cells: pl.DataFrame) -> pl.DataFrame:
     cells = cells.with_columns(cell=usual.str.replace(r"\s*%$", ""), percent=usual.str.ends_with("%"))
     cell, scale = pl.col("cell"), pl.when("percent").then(100.0).otherwise(1.0)
 
-    def value(decimal: str, group: str) -> pl.Expr:
-        digits = cell.str.replace_all(f"[{group} '’]", "").str.replace(",", ".", literal=True)
+    def value(decimal: Mark) -> pl.Expr:
+        digits = cell.str.replace_all(f"[{SEPARATORS[decimal]}]", "").str.replace(",", ".", literal=True)
         number = digits.cast(pl.Float64, strict=False) / scale
-        return pl.when(cell.str.contains(_written_with(decimal, group)) & number.is_finite()).then(number)
+        return pl.when(cell.str.contains(number_pattern(decimal)) & number.is_finite()).then(number)
 
     blank = cell.str.to_lowercase().is_in(_BLANKS)
-    return cells.select("text", point=value(".", ","), comma=value(",", "."), blank=blank)
+    return cells.select("text", point=value("."), comma=value(","), blank=blank)
 
 
 def marks_shown(cells: pl.DataFrame) -> set[Mark]:

@@ -7,6 +7,7 @@ from typing import NoReturn, Self
 import polars as pl
 
 from app.core.errors import InputError
+from app.core.numbers import Mark
 from app.formats import table_numbers
 from app.formats.archives import is_zip
 from app.formats.delimited_reader import read_delimited
@@ -24,7 +25,7 @@ _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 class TextTable:
     """Every cell is trimmed text, or null if blank. Rows are addressed by index, from 0; `place` names one.
 
-    Methods take a column by its header, in any letter case, or by its position.
+    Methods take a column by its header, in any letter case, or by its position. `notes` are for the user.
     """
 
     name: str
@@ -32,8 +33,9 @@ class TextTable:
     cells: pl.DataFrame
     origins: pl.Series
     parts: tuple[str, ...]
-    usual_mark: table_numbers.Mark | None
+    usual_mark: Mark | None
     ends_mid_row: bool
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return self.cells.height
@@ -138,10 +140,12 @@ def read_table(
     if is_zip(source):
         return _tidy(read_workbook(source, required, sheet), ".", guarded=False)
     if exports and source.extension in (".jsonl", ".ndjson"):
-        return _tidy([_read_json_lines(source, required)], ".", guarded=False)
-    grid, separator = read_delimited(source, required)
-    # Spreadsheets separate by semicolons just where 1.500 is a thousand and a half.
-    return _tidy([grid], None if separator == ";" else ".", guarded=True)
+        table = _tidy([_read_json_lines(source, required)], ".", guarded=False)
+    else:
+        grid, separator = read_delimited(source, required)
+        # Spreadsheets separate by semicolons just where 1.500 is a thousand and a half.
+        table = _tidy([grid], None if separator == ";" else ".", guarded=True)
+    return replace(table, notes=tuple(source.encoding_notes()))
 
 
 def first_true(flags: pl.Series) -> int | None:
@@ -164,7 +168,7 @@ def _read_json_lines(source: Source, required: Required) -> Grid:
     return Grid(source.name, headers, cells, 1)
 
 
-def _tidy(grids: Sequence[Grid], usual_mark: table_numbers.Mark | None, guarded: bool) -> TextTable:
+def _tidy(grids: Sequence[Grid], usual_mark: Mark | None, guarded: bool) -> TextTable:
     first = grids[0]
     for grid in grids[1:]:
         if list(grid.headers) != list(first.headers):

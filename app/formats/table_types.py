@@ -5,11 +5,14 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
-TableFormat = Literal["csv", "xlsx", "jsonl", "parquet"]
+TableFormat = Literal["csv", "semicolon.csv", "xlsx", "jsonl", "parquet"]
+"""A format is named by how its files' names end. `semicolon.csv` has semicolons and decimal commas."""
+
 ColumnType = Literal["text", "integer", "number", "boolean", "time"]
 
 MEDIA_TYPES: dict[TableFormat, str] = {
     "csv": "text/csv; charset=utf-8",
+    "semicolon.csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "jsonl": "application/x-ndjson",
     "parquet": "application/vnd.apache.parquet",
@@ -28,6 +31,11 @@ class Column:
     name: str
     type: ColumnType = "text"
     description: str = ""
+
+
+def table_format_of(file_name: str) -> TableFormat | None:
+    """The format that a file's name asks for."""
+    return max((f for f in TABLE_FORMATS if file_name.lower().endswith(f".{f}")), key=len, default=None)
 
 
 def header_key(header: str) -> str:

@@ -1,11 +1,11 @@
 """Write a table, batch by batch, so that memory does not grow with its length."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from io import BytesIO
-from itertools import islice
-from pathlib import Path
+from itertools import chain, islice
 from shutil import copyfileobj
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 import polars as pl
@@ -36,8 +36,10 @@ def write_table(
     """
     if format == "xlsx":
         write_workbook(file, [(name, columns, batches)])
+    elif format in ("csv", "semicolon.csv"):
+        _write_csv(file, table_schema(columns), _typed(columns, batches), "," if format == "csv" else ";")
     else:
-        write = {"csv": _write_csv, "jsonl": _write_jsonl, "parquet": _write_parquet}[format]
+        write = _write_jsonl if format == "jsonl" else _write_parquet
         write(file, table_schema(columns), _typed(columns, batches))
 
 
@@ -80,17 +82,27 @@ def _finite(values: pl.Expr, column: Column) -> pl.Expr:
     return pl.when(values.is_finite()).then(values) if column.type == "number" else values
 
 
-def _write_csv(file: IO[bytes], schema: pl.Schema, batches: Batches) -> None:
+def _write_csv(file: IO[bytes], schema: pl.Schema, batches: Batches, separator: str) -> None:
     headers = pl.DataFrame([schema.names()], orient="row").select(_guarded(pl.all()))
     # Without a byte-order mark, Excel reads UTF-8 as Windows-1252.
-    file.write(headers.write_csv(include_header=False).encode("utf-8-sig"))
-    cells = [
-        _guarded(pl.nth(i)) if kind == pl.String else pl.nth(i) for i, kind in enumerate(schema.dtypes())
-    ]
+    file.write(headers.write_csv(include_header=False, separator=separator).encode("utf-8-sig"))
+    cells = [_csv_cell(pl.nth(i), kind, separator) for i, kind in enumerate(schema.dtypes())]
     for batch in batches:
         buffer = BytesIO()
-        batch.select(cells).write_csv(buffer, include_header=False, datetime_format=_TIME_FORMAT)
+        batch.select(cells).write_csv(
+            buffer, include_header=False, separator=separator, datetime_format=_TIME_FORMAT
+        )
         file.write(buffer.getbuffer())
+
+
+def _csv_cell(values: pl.Expr, kind: pl.DataType, separator: str) -> pl.Expr:
+    if kind == pl.String:
+        return _guarded(values)
+    if kind == pl.Float64 and separator == ";":
+        # 1,125 could be read as a thousand and more, so it is written as 1,1250.
+        digits = values.cast(pl.String).str.replace(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$", "${0}0")
+        return digits.str.replace(".", ",", literal=True)
+    return values
 
 
 def _guarded(text: pl.Expr) -> pl.Expr:
@@ -107,13 +119,14 @@ def _write_jsonl(file: IO[bytes], schema: pl.Schema, batches: Batches) -> None:
 
 def _write_parquet(file: IO[bytes], schema: pl.Schema, batches: Batches) -> None:
     # Polars would pull the batches from a thread of its own, where a database cursor cannot follow.
-    with TemporaryDirectory() as folder:
-        parts = [Path(folder, "0")]
-        pl.DataFrame(schema=schema).write_parquet(parts[0])
-        for batch in batches:
-            parts.append(Path(folder, str(len(parts))))
+    # These files have no names, so a killed process leaves none of the data behind.
+    with ExitStack() as stack:
+        parts: list[IO[bytes]] = []
+        for batch in chain([pl.DataFrame(schema=schema)], batches):
+            parts.append(stack.enter_context(TemporaryFile()))
             batch.write_parquet(parts[-1], compression="lz4", statistics=False)
-        whole = Path(folder, "whole")
-        pl.scan_parquet(parts, glob=False).sink_parquet(whole, row_group_size=5 * BATCH_ROWS)
-        with whole.open("rb") as written:
-            copyfileobj(written, file)
+            parts[-1].seek(0)
+        whole = stack.enter_context(TemporaryFile())
+        pl.scan_parquet(parts).sink_parquet(whole, row_group_size=5 * BATCH_ROWS)
+        whole.seek(0)
+        copyfileobj(whole, file)

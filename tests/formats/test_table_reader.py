@@ -1,11 +1,15 @@
 import io
+import json
 import zipfile
+from pathlib import Path
 
 import openpyxl
+import polars as pl
 import pytest
 
 from app.core.errors import InputError, TooLargeError
 from app.formats.source import Source
+from app.formats.table_numbers import readings
 from app.formats.table_reader import read_table
 
 CLEAN = "name,size\nZoë,1.5\nAl,-2\n"
@@ -125,3 +129,21 @@ def test_a_zip_bomb_is_refused():
         archive.writestr("xl/workbook.xml", bytes(30 * 2**20))
     with pytest.raises(TooLargeError, match="unpacks to more"):
         read(file.getvalue())
+
+
+def test_quotes_as_people_type_them():
+    table = read('name,size\n5" pipe,1\n "a, b" ,2\n"say ""x""\r\nagain",3,,\n6" pipe\n')
+    assert table.text("name").to_list() == ['5" pipe', "a, b", 'say "x"\nagain', '6" pipe']
+    assert table.numbers("size")[0].to_list() == [1, 2, 3, None]
+
+
+def test_windows_text_is_noted():
+    assert "read as Windows-1252" in read(CLEAN.encode("cp1252")).notes[0]
+    assert read(CLEAN).notes == read(workbook(a={"A1": "name", "B1": "size"})).notes == ()
+
+
+def test_numbers_are_read_as_the_forms_read_them():
+    cases = json.loads((Path(__file__).parents[1] / "scripts/numbers.json").read_text())["readings"]
+    cases = {text.strip(): values for text, values in cases.items() if "%" not in text}
+    found = readings(pl.Series(list(cases))).select("text", "point", "comma").iter_rows()
+    assert {text: sorted(set(values) - {None}, key=abs) for text, *values in found} == cases
