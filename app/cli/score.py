@@ -56,7 +56,6 @@ def score(
 
     from app.core.errors import InputError
     from app.core.scoring.analysis import analyse
-    from app.core.scoring.observations import SIMULATED_PREFIX
     from app.formats.experiment_tables import read_experiment
     from app.formats.source import Source
 
@@ -66,7 +65,6 @@ def score(
     if hypothesis and unknown:
         known = ", ".join(observations.methods)
         raise InputError(f"--hypothesis names '{unknown[0]}', but the methods in {answers} are {known}.")
-    simulated |= any(subject.id.startswith(SIMULATED_PREFIX) for subject in observations.subjects)
     results = analyse(replace(observations, simulated=simulated), plan)
     if figures:
         _save_figures(results, figures, overwrite)
@@ -119,6 +117,8 @@ def _print_report(results: "Results", everything: bool) -> None:
     from app.reports.experiment.results_report import results_report
 
     report = results_report(results.model_dump(mode="json"))
+    for caution in report.cautions:
+        print_text(caution, "yellow")
     print_text(report.finding, "bold")
     for note in report.notes:
         print_text(note)

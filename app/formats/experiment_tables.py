@@ -1,6 +1,7 @@
 """An experiment's `moves` and `answers`, collected here or anywhere else, as scoring takes them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -59,8 +60,9 @@ def read_experiment(moves: Source, answers: Source) -> Observations:
         room = MAX_SCORED_CELLS - sum(table.probabilities.size for table in elicited)
         elicited.append(_elicited(part, records, players, exported, room))
     orders = {} if "position" in map(header_key, parents) else _orders(by_variable)
+    versions = _versions(by_variable)
     subjects = tuple(
-        _subject(code, id_, methods.names, elicited, orders.get(code, ()), excluded.get(code))
+        _subject(code, id_, methods.names, elicited, orders.get(code, ()), excluded.get(code), versions[code])
         for code, id_ in enumerate(players.names)
     )
     return Observations(tuple(table.table for table in elicited), methods.names, subjects)
@@ -200,6 +202,19 @@ def _orders(by_variable: Sequence[Answers]) -> dict[int, tuple[str, ...]]:
     }
 
 
+def _versions(by_variable: Sequence[Answers]) -> dict[int, dict[str, list[int]]]:
+    """The versions of each method's widget that each subject met, where `method_version` has a whole number."""
+    stamps = pl.concat(
+        pl.DataFrame({"who": a.subjects.codes, "how": a.methods.codes, "is": a.lines.text("method_version")})
+        for a in by_variable
+    )
+    known = stamps.unique().cast({"is": pl.Int64}, strict=False).drop_nulls()
+    found: dict[int, dict[str, list[int]]] = defaultdict(dict)
+    for subject, method, versions in known.group_by("who", "how").agg(pl.col("is").unique()).iter_rows():
+        found[subject][by_variable[0].methods.names[method]] = versions
+    return found
+
+
 def _subject(
     code: int,
     id_: str,
@@ -207,6 +222,7 @@ def _subject(
     elicited: Sequence[_Elicited],
     order: tuple[str, ...],
     excluded: str | None,
+    versions: dict[str, list[int]],
 ) -> Subject:
     answers, seconds = {}, {}
     for position, method in enumerate(methods):
@@ -216,4 +232,4 @@ def _subject(
             if not math.isnan(spent := sum(e.seconds.item(code, position) for e in elicited)):
                 seconds[method] = spent
     counts = {e.table.variable: e.counts[code] for e in elicited}
-    return Subject(id_, counts, answers, seconds, order, excluded)
+    return Subject(id_, counts, answers, seconds, order, excluded, versions=versions)
