@@ -1,18 +1,28 @@
 """Downloading a study's data, by the API and from the Data page."""
 
 from fastapi import APIRouter, Request
+from starlette.convertors import StringConvertor, register_url_convertor
 from starlette.responses import Response
 
 from app.core.errors import NotFoundError
 from app.exports.contract import EXPORTERS
 from app.exports.files import write_export, write_whole_study
-from app.formats.table_types import MEDIA_TYPES, TABLE_FORMATS, TableFormat
+from app.formats.table_types import FORMAT_LABELS, MEDIA_TYPES, TableFormat
 from app.studies.access import Viewed
 from app.studies.model import Cohort
 from app.studies.pages import cohort_context, study_page
 from app.studies.service import cohort_design
 from app.web.downloads import worker_download
 from app.web.runtime import App
+
+
+class _Stem(StringConvertor):
+    """A file's name up to its first dot, so that `moves.semicolon.csv` is the table `moves`."""
+
+    regex = "[^/.]+"
+
+
+register_url_convertor("stem", _Stem())
 
 api = APIRouter(prefix="/api/v1/studies/{study_id}", tags=["Exports"], default_response_class=Response)
 pages = APIRouter(include_in_schema=False)
@@ -25,11 +35,14 @@ def export_whole_study(app: App, study: Viewed, cohort: Cohort = "real") -> Resp
     return worker_download(app, name, "application/zip", write_whole_study, study, cohort)
 
 
-@api.get("/exports/{table}.{format}")
+@api.get("/exports/{table:stem}.{format}")
 def export_table(
     app: App, study: Viewed, table: str, format: TableFormat, cohort: Cohort = "real"
 ) -> Response:
-    """One table: `subjects`, `answers`, `scores`, an experiment's `moves`, or another on the Data page."""
+    """One table: `subjects`, `answers`, `scores`, an experiment's `moves`, or another on the Data page.
+
+    The format `semicolon.csv` has semicolons and decimal commas, as Excel expects in much of Europe.
+    """
     with app.database.read() as db:
         available = EXPORTERS[study.kind].available(db, study, cohort)
     if table not in available:
@@ -48,7 +61,7 @@ def data_page(request: Request, app: App, study: Viewed, cohort: Cohort | None =
     context = {
         "design": design,
         "tables": tables,
-        "formats": TABLE_FORMATS,
+        "formats": FORMAT_LABELS,
         "kind_template": exporter.template,
         **cohorts,
     }

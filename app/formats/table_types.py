@@ -18,6 +18,13 @@ MEDIA_TYPES: dict[TableFormat, str] = {
     "parquet": "application/vnd.apache.parquet",
 }
 TABLE_FORMATS = tuple(MEDIA_TYPES)
+FORMAT_LABELS: dict[TableFormat, str] = {
+    "csv": "CSV",
+    "semicolon.csv": "CSV with semicolons",
+    "xlsx": "XLSX",
+    "jsonl": "JSONL",
+    "parquet": "Parquet",
+}
 
 # What makes a spreadsheet run a CSV cell (OWASP, "CSV injection"). The writer puts an apostrophe before it,
 # and the reader takes that off. Text that has apostrophes there already gets one more, so nothing is lost.
