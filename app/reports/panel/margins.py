@@ -59,6 +59,6 @@ def _width(text: str, points: float) -> float:
 
 @lru_cache(maxsize=4096)
 def _width_in_fonts(text: str, points: float, families: tuple[str, ...]) -> float:
-    font = FontProperties(list(families), size=points)
+    font = FontProperties(family=list(families), size=points)
     width = text_to_path.get_text_width_height_descent(text, font, False)[0] / 72
     return width * 1.05  # hinting, or a browser's own font, can be a little wider
