@@ -5,6 +5,7 @@ from pydantic import Field
 
 from app.accounts.callers import SignedIn
 from app.participants.recruitment.plan import Plan, PlanChange, change_plan, get_plan, link_path
+from app.participants.recruitment.previews import count_as_real
 from app.studies.access import Edited
 from app.studies.model import Study
 from app.web.links import public_url
@@ -36,3 +37,10 @@ def change_recruitment(
         return _plan_view(
             request, study, change_plan(tx, caller, study.id, change.model_dump(exclude_unset=True))
         )
+
+
+@router.post("/participants/{pseudonym}/count-as-real", status_code=204)
+def count_participant_as_real(app: App, caller: SignedIn, study: Edited, pseudonym: str) -> None:
+    """Move someone whose link from Prolific or SONA was taken for a preview to the real cohort."""
+    with app.database.write() as tx:
+        count_as_real(tx, caller, study.id, pseudonym)

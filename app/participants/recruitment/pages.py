@@ -9,6 +9,7 @@ from app.accounts.callers import SignedIn
 from app.core.text import FieldError
 from app.participants.procedure import PROCEDURES
 from app.participants.recruitment.plan import WAYS, Way, change_plan, get_plan, link_path
+from app.participants.recruitment.previews import count_as_real
 from app.participants.recruitment.roster_pages import RosterQuery, roster_context
 from app.studies.access import Edited, Viewed
 from app.studies.model import Study
@@ -53,6 +54,13 @@ def save_plan(
     except FieldError as error:
         return _page(request, app, study, way, **refusal(error, changes))
     return redirect(f"{study.path}/recruitment?saved=1")
+
+
+@router.post("/participants/{pseudonym}/count-as-real")
+def count_as_real_from_page(app: App, caller: SignedIn, study: Edited, pseudonym: str) -> Response:
+    with app.database.write() as tx:
+        count_as_real(tx, caller, study.id, pseudonym)
+    return redirect(PROCEDURES[study.kind].person_path.format(id=study.id, pseudonym=pseudonym))
 
 
 @router.get("/projector")
