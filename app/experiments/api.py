@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, UploadFile
 from fastapi.responses import HTMLResponse, JSONResponse, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from app.accounts.callers import SignedIn
 from app.core.errors import ConflictError, NotFoundError
@@ -16,12 +16,14 @@ from app.db.engine import Database
 from app.experiments.access import EditedExperiment, ViewedExperiment
 from app.experiments.analysis_plan import analysis_plan
 from app.experiments.experiment import experiment_of
-from app.experiments.networks import Which, network_file, read_upload
+from app.experiments.network_upload import read_upload
+from app.experiments.networks import Which, network_file
 from app.experiments.planning import Coverage, coverage_of
 from app.experiments.power import PowerQuery, planned_power
 from app.experiments.results import refuse_if_withheld, results_json, structure_json
 from app.experiments.subject_view import SubjectView, subject_view
 from app.formats.networks.types import NetworkFormat
+from app.formats.source import ENCODING_HELP
 from app.jobs.service import Job
 from app.participants.service import get_participant
 from app.reports.experiment.catalogue import FIGURES
@@ -40,6 +42,10 @@ class Planning(BaseModel):
     coverage: Coverage
 
 
+class UploadedNetwork(StudyView):
+    notes: list[str] = Field(description="What was set aside or decided on the way in")
+
+
 @router.put("/network")
 def upload_network(
     request: Request,
@@ -48,12 +54,19 @@ def upload_network(
     study: EditedExperiment,
     file: UploadFile,
     target: Annotated[Name | None, Form()] = None,
-) -> StudyView:
-    """Switch the study to the prediction game on a BIF, XDSL or NET file. Then set `tables` as any setting."""
-    settings, network = read_upload(app, file, target)
+    encoding: Annotated[str | None, Form(description=ENCODING_HELP)] = None,
+) -> UploadedNetwork:
+    """Switch the study to the prediction game on a BIF, XDSL or NET file. Then set `tables` as any setting.
+
+    A network that replaces another keeps the target and the tables that it has too.
+    """
+    with app.database.read() as db:
+        present = experiment_of(current_design(db, study.id))
+    kept = (None, ()) if present.is_cat_mouse else (present.settings.target, present.settings.tables)
+    upload = read_upload(app, file, encoding, *kept, new_target=target)
     with app.database.write() as tx:
-        revise_design(tx, caller, study.id, settings=settings, network=network)
-        return study_view(request, tx, study)
+        revise_design(tx, caller, study.id, settings=upload.settings, network=upload.network)
+        return UploadedNetwork(**dict(study_view(request, tx, study)), notes=upload.notes)
 
 
 @router.get("/networks/{which}.{format}", response_class=Response)

@@ -4,40 +4,43 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 from pydantic import Field
-from starlette.datastructures import FormData, UploadFile
-from starlette.responses import Response
+from starlette.datastructures import FormData, ImmutableMultiDict, UploadFile
+from starlette.responses import PlainTextResponse, Response
 
 from app.accounts.callers import SignedIn
 from app.core.errors import InputError
-from app.core.game import cat_mouse
-from app.core.text import Strict, validated
+from app.core.scoring.power import PAPER_EFFECT
+from app.core.text import FieldError, Strict, validated
 from app.experiments.access import EditedExperiment, ViewedExperiment
-from app.experiments.experiment import experiment_of
-from app.experiments.networks import read_upload
+from app.experiments.experiment import Experiment, experiment_of
+from app.experiments.network_upload import Upload, read_upload
 from app.experiments.planning import coverage_of
-from app.experiments.power import power_of
-from app.experiments.settings import ExperimentSettings
+from app.experiments.power import PAPER_SUBJECTS, power_of
+from app.experiments.settings import ExperimentSettings, following_target
 from app.methods.registry import METHODS
 from app.reports.graph import graph_picture
-from app.studies.model import NetworkData, Status, Study
+from app.studies.model import Status, Study
 from app.studies.pages import posted_name, study_page
 from app.studies.service import create_study, current_design, is_frozen, revise_design
-from app.web.forms import Posted, form_values, refusal, text_of
+from app.web.forms import Posted, blaming, form_values, refusal, text_of
+from app.web.notes import with_notes
 from app.web.pages import redirect, render
 from app.web.runtime import App, Runtime
 
 router = APIRouter(prefix="/experiments", include_in_schema=False)
 
+_TICKED = ("methods", "tables", "structure")
+_STILL_A_DRAFT = "The study is a draft. Check its target and tables below, then open it from Overview."
+
 
 def _typed_settings(form: FormData) -> dict[str, Any]:
     """The form shows minutes for seconds, and takes each of two lists as one line of text."""
-    values = form_values(form, ExperimentSettings)
+    values = {"play_records": None} | form_values(form, ExperimentSettings)
     values["alphas"] = text_of(form, "alphas").replace(";", " ").replace(", ", " ").split()
     values["hypothesis"] = text_of(form, "hypothesis").replace("<", " ").replace(",", " ").split()
     values["play_seconds"] = round(60 * validated(_Minutes, form_values(form, _Minutes)).play_minutes)
-    if values["tables"] == [values.get("target", cat_mouse.OUTCOME)]:
-        values["tables"] = []  # the same thing, so that saving an untouched form makes no new version
-    return {"play_records": None, "analysis_notes": ""} | values
+    values["analysis_notes"] = text_of(form, "analysis_notes").replace("\r\n", "\n")
+    return values
 
 
 class _Minutes(Strict):
@@ -54,25 +57,80 @@ def _shown_settings(settings: ExperimentSettings) -> dict[str, Any]:
 
 
 def _as_typed(form: FormData) -> dict[str, Any]:
-    return {**form, **{name: form.getlist(name) for name in ("methods", "tables", "structure")}}
+    return {**form, **{name: form.getlist(name) for name in _TICKED}}
 
 
-def _submitted(app: Runtime, form: FormData) -> tuple[dict[str, Any], NetworkData | None]:
-    settings, upload = _typed_settings(form), form.get("network")
-    if not isinstance(upload, UploadFile) or not upload.filename:
-        return settings, None
-    prediction, network = read_upload(app, upload, None)
-    return settings | prediction, network
+def _submitted(
+    app: Runtime, form: FormData, present: Experiment | None
+) -> tuple[dict[str, Any], Upload | None]:
+    """The form's settings, and the network if a file was chosen. `present` is the design being edited."""
+    settings, file = _typed_settings(form), form.get("network")
+    uploaded = present if present and not present.is_cat_mouse else None
+    if present:
+        settings["tables"] = _ticked_tables(form, settings, present)
+        settings = _in_stored_order(settings, present.settings)
+    if isinstance(file, UploadFile) and file.filename:
+        kept = (settings.get("target"), settings["tables"]) if uploaded else (None, ())
+        with blaming("network"):
+            upload = read_upload(app, file, text_of(form, "encoding"), *kept)
+        return settings | upload.settings, upload
+    if settings.get("world") == "prediction" and not uploaded:
+        raise FieldError({"network": "Choose the file of the network that subjects are to learn."})
+    if settings.get("world") == "cat_mouse" and uploaded:
+        settings |= {"target": None, "tables": []}
+    return settings, None
+
+
+def _ticked_tables(form: FormData, settings: dict[str, Any], present: Experiment) -> list[str]:
+    """The tables to elicit, where none stands for the outcome's alone."""
+    target = settings.get("target", present.outcome)
+    ticked = following_target(settings["tables"], text_of(form, "tables_for") or present.outcome, target)
+    return [] if ticked == [target] and list(present.settings.tables) != ticked else ticked
+
+
+def _in_stored_order(settings: dict[str, Any], present: ExperimentSettings) -> dict[str, Any]:
+    """Tick boxes have no order, so the same ticks must not make a new version of the design."""
+    stored = {name: getattr(present, name) for name in _TICKED}
+    return settings | {name: list(each) for name, each in stored.items() if set(each) == set(settings[name])}
+
+
+def _power_note(fields: ImmutableMultiDict[str, Any]) -> str:
+    """What the paper's sample would find with the methods and the design that are ticked in a form."""
+    ticked = ExperimentSettings.model_construct(
+        methods=tuple(name for name in METHODS if name in fields.getlist("methods")),
+        between_subjects="between_subjects" in fields,
+        first_method_only="first_method_only" in fields,
+    )
+    return _power_sentence(ticked) if ticked.methods else "Tick the methods to compare."
+
+
+def _power_sentence(settings: ExperimentSettings) -> str:
+    subjects, effect = settings.planned_subjects, settings.planned_effect
+    power = power_of(settings, effect or PAPER_EFFECT, subjects or PAPER_SUBJECTS)
+    if power.power is None:
+        return power.reason or ""
+    needed = power.subjects_for_80
+    return (
+        f"With the {'planned' if subjects else 'paper’s'} {power.subjects:,} subjects and "
+        f"{'the planned effect' if effect else 'an effect as large as the paper’s largest'} "
+        f"({'dz' if power.paired else 'd'} = {power.effect:g}), this design has {power.power:.0%} power. "
+        + (f"For 80% it needs {needed:,} subjects." if needed else power.reason or "")
+    )
 
 
 def _new_page(request: Request, **refused: Any) -> Response:
     defaults = ExperimentSettings()
     context: dict[str, Any] = {
         "values": _shown_settings(defaults) | {"seed": None},
-        "power": power_of(defaults),
+        "power_note": _power_sentence(defaults),
         "methods": METHODS,
     }
     return render(request, "experiments/new.html", **context | refused)
+
+
+@router.get("/power-note")
+def power_note(request: Request, caller: SignedIn) -> Response:
+    return PlainTextResponse(_power_note(request.query_params))
 
 
 @router.get("/new")
@@ -84,15 +142,17 @@ def new_page(request: Request, caller: SignedIn) -> Response:
 def create(request: Request, app: App, caller: SignedIn, form: Posted) -> Response:
     try:
         name = posted_name(form)
-        settings, network = _submitted(app, form)
+        settings, upload = _submitted(app, form, None)
         # With an uploaded network there is still the target to choose.
-        is_draft = bool(network) or text_of(form, "status") == "draft"
+        status: Status = "draft" if upload or text_of(form, "status") == "draft" else "open"
+        network = upload.network if upload else None
         with app.database.write() as tx:
-            status: Status = "draft" if is_draft else "open"
             study = create_study(tx, caller, "experiment", name, settings, status=status, network=network)
     except InputError as error:
-        return _new_page(request, **refusal(error, _as_typed(form)))
-    return redirect(f"/experiments/{study.id}/design" if network else study.path)
+        return _new_page(request, power_note=_power_note(form), **refusal(error, _as_typed(form)))
+    if upload:
+        return with_notes(redirect(f"/experiments/{study.id}/design"), [_STILL_A_DRAFT, *upload.notes])
+    return redirect(study.path)
 
 
 def _design_page(request: Request, app: Runtime, study: Study, **refused: Any) -> Response:
@@ -102,15 +162,19 @@ def _design_page(request: Request, app: Runtime, study: Study, **refused: Any) -
     variables = experiment.network.variables
     arcs = [(parent, variable.name) for variable in variables for parent in variable.parents]
     context: dict[str, Any] = {
-        "values": _shown_settings(experiment.settings) | {"tables": experiment.tables},
+        "values": _shown_settings(experiment.settings)
+        | {"tables": experiment.tables, "tables_for": experiment.outcome},
         "experiment": experiment,
         "design": design,
         "frozen": frozen,
         "picture": graph_picture(
-            [variable.name for variable in variables], arcs, highlight=experiment.tables
+            [variable.name for variable in variables],
+            arcs,
+            labels=experiment.network.display_names,
+            highlight=experiment.tables,
         ),
         "coverage": coverage_of(experiment),
-        "power": power_of(experiment.settings),
+        "power_note": _power_sentence(experiment.settings),
         "methods": METHODS,
     }
     return study_page(request, study, "experiments/design.html", **context | refused)
@@ -123,10 +187,12 @@ def design_page(request: Request, app: App, study: ViewedExperiment) -> Response
 
 @router.post("/{study_id}/design")
 def revise(request: Request, app: App, caller: SignedIn, study: EditedExperiment, form: Posted) -> Response:
+    with app.database.read() as db:
+        present = experiment_of(current_design(db, study.id))
     try:
-        settings, network = _submitted(app, form)
+        settings, upload = _submitted(app, form, present)
         with app.database.write() as tx:
-            revise_design(tx, caller, study.id, settings=settings, network=network)
+            revise_design(tx, caller, study.id, settings=settings, network=upload.network if upload else None)
     except InputError as error:
         return _design_page(request, app, study, **refusal(error, _as_typed(form)))
-    return redirect(f"/experiments/{study.id}/design?saved")
+    return with_notes(redirect(f"/experiments/{study.id}/design?saved"), upload.notes if upload else [])

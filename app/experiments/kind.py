@@ -6,7 +6,7 @@ from typing import Any
 from app.experiments.experiment import Experiment
 from app.experiments.missing_methods import explain_missing_methods, refuse_unknown_methods
 from app.experiments.results import results_json
-from app.experiments.settings import ExperimentSettings
+from app.experiments.settings import ExperimentSettings, following_target
 from app.studies.kinds import StudyKind, Tab
 from app.studies.model import Cohort, Design, NetworkData, Study
 from app.web.runtime import Runtime
@@ -20,6 +20,14 @@ class ExperimentKind(StudyKind):
         Tab("Design", "/experiments/{id}/design"),
         Tab("Planning", "/experiments/{id}/planning"),
     )
+
+    def revised(self, settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        """Unless they are given, the elicited tables follow the target, and both go with their network."""
+        if (settings["world"], changes.get("world")) == ("prediction", "cat_mouse"):
+            return {**settings, "target": None, "tables": [], **changes}
+        target = changes.get("target", settings["target"])
+        tables = following_target(settings["tables"], settings["target"], target)
+        return {**settings, "tables": tables, **changes}
 
     def network(self, settings: ExperimentSettings, given: NetworkData | None) -> NetworkData:
         return Experiment.planned(settings, given).network.to_data()

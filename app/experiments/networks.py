@@ -1,12 +1,11 @@
-"""The networks of a study: the one uploaded, and those learned from and given by its subjects."""
+"""The networks of a study: the true one, and those learned from and given by its subjects."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
-from starlette.datastructures import UploadFile
 
 from app.core.bayesnet.network import Network, Variable
 from app.core.errors import ConflictError, InputError
@@ -16,14 +15,12 @@ from app.core.scoring.observations import Observations
 from app.core.scoring.pooling import pooled_answers
 from app.core.scoring.wording import counted, label_simulated, listed
 from app.db.engine import Database
-from app.experiments.experiment import MAX_ELICITED_ROWS, MAX_ELICITED_STATES, Experiment
+from app.experiments.experiment import Experiment
 from app.experiments.observations import Group, load_observations
 from app.experiments.results import refuse_if_withheld
 from app.formats.networks.types import NetworkFormat
-from app.formats.source import Source
 from app.participants.service import get_participant
 from app.studies.model import Cohort, NetworkData, Study
-from app.web.runtime import Runtime
 
 Which = Literal["true", "learned", "elicited", "pooled", "corrected"]
 
@@ -37,31 +34,6 @@ class _SourcedTable:
     values: Floats
     source: str
     is_placeholder: bool = False
-
-
-def read_upload(app: Runtime, upload: UploadFile, target: str | None) -> tuple[dict[str, Any], NetworkData]:
-    """The settings that turn a study into the prediction game on an uploaded network, and that network."""
-    network = app.workers.run(_parse, Source(upload.filename or "network", upload.file.read()))
-    return {
-        "world": "prediction",
-        "target": target or _likely_target(network),
-        "tables": (),
-    }, network.to_data()
-
-
-def _parse(database: Database, source: Source) -> Network:
-    from app.formats.networks.read import read_network
-
-    return read_network(source)
-
-
-def _likely_target(network: Network) -> str:
-    """A first guess that can be asked about: the last variable that has parents."""
-    ordered = [network.variables[position] for position in network.order]
-    askable = [
-        v for v in ordered if 2 <= len(v.states) <= MAX_ELICITED_STATES and len(v.table) <= MAX_ELICITED_ROWS
-    ]
-    return max(reversed(askable or ordered), key=lambda variable: bool(variable.parents)).name
 
 
 def network_file(

@@ -1,6 +1,7 @@
 """An experiment's settings. The defaults are the study of Wang, Dash and Druzdzel (2002)."""
 
 import secrets
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -17,6 +18,11 @@ StructureWay = Literal["draw", "pairs"]
 
 def new_seed() -> int:
     return secrets.randbelow(MAX_SEED)
+
+
+def following_target(tables: Sequence[str], old: str | None, new: str | None) -> list[str]:
+    """The elicited tables after a change of target: the new target's takes the place of the old one's."""
+    return [new if name == old and new and new not in tables else name for name in tables]
 
 
 class ExperimentSettings(Strict):

@@ -12,7 +12,7 @@ from app.core.text import Name, Strict, validated
 from app.db.engine import Database
 from app.formats.networks.stored import DesignVariable
 from app.formats.source import Source, check_bytes
-from app.studies.kinds import KINDS
+from app.studies.kinds import KINDS, SHARED_SETTINGS
 from app.studies.model import Study
 from app.studies.service import audit, create_study, current_design
 
@@ -31,14 +31,20 @@ class DesignFile(Strict):
     materials: dict[str, Any] = Field(
         {}, description="What the kind keeps besides, such as a panel's questions"
     )
+    shared: dict[str, dict[str, Any]] = Field(
+        {},
+        exclude_if=lambda value: not value,
+        description="`recruitment`, with the target and the way in, but no code of Prolific or SONA",
+    )
 
 
 def export_design(db: Connection, study: Study) -> DesignFile:
     design = current_design(db, study.id)
     content = {"settings": design.settings, "texts": design.texts, "network": design.network}
     materials = KINDS[study.kind].materials(db, study)
+    shared = {name: public for name, each in SHARED_SETTINGS.items() if (public := each.public(db, study))}
     return DesignFile.model_validate(
-        {"kind": study.kind, "name": study.name, "materials": materials, **content}
+        {"kind": study.kind, "name": study.name, "materials": materials, "shared": shared, **content}
     )
 
 
@@ -77,5 +83,9 @@ def _create(tx: Connection, caller: Caller, design: DesignFile) -> Study:
             'If you edited the settings, set "network" to null.'
         )
     KINDS[design.kind].adopt_materials(tx, study, design.materials)
+    for name, settings in design.shared.items():
+        if name not in SHARED_SETTINGS:
+            raise InputError(f'"shared" takes only {", ".join(SHARED_SETTINGS)}.')
+        SHARED_SETTINGS[name].adopt(tx, caller, study, settings)
     audit(tx, study.id, caller.name, "Imported the design from a file")
     return study

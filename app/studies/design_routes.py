@@ -1,16 +1,18 @@
 """Downloading a design, and starting a study from one."""
 
-from fastapi import APIRouter, Request, UploadFile
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, UploadFile
 from starlette.responses import Response
 
 from app.accounts.callers import SignedIn
-from app.core.errors import InputError
-from app.formats.source import Source
+from app.formats.source import ENCODING_HELP, Source
 from app.studies.access import Viewed
 from app.studies.api import StudyView, study_view
 from app.studies.design_file import MAX_DESIGN_BYTES, DesignFile, export_design, import_design
 from app.web.downloads import download
-from app.web.errors import status_of
+from app.web.forms import blaming
+from app.web.notes import with_notes
 from app.web.pages import redirect, render
 from app.web.runtime import App
 
@@ -18,8 +20,11 @@ api = APIRouter(prefix="/api/v1/studies", tags=["Studies"])
 pages = APIRouter(include_in_schema=False)
 
 
-def _source(file: UploadFile) -> Source:
-    return Source(file.filename or "The file", file.file.read(MAX_DESIGN_BYTES + 1))
+Encoding = Annotated[str | None, Form(description=ENCODING_HELP)]
+
+
+def _source(file: UploadFile, encoding: str | None) -> Source:
+    return Source(file.filename or "The file", file.file.read(MAX_DESIGN_BYTES + 1), encoding)
 
 
 @api.get("/{study_id}/design.json", response_model=DesignFile)
@@ -31,9 +36,11 @@ def download_design(app: App, study: Viewed) -> Response:
 
 
 @api.post("/import-design", status_code=201)
-def create_from_design(request: Request, app: App, caller: SignedIn, file: UploadFile) -> StudyView:
+def create_from_design(
+    request: Request, app: App, caller: SignedIn, file: UploadFile, encoding: Encoding = None
+) -> StudyView:
     """A draft with the design in a file from `design.json`."""
-    study = import_design(app.database, caller, _source(file))
+    study = import_design(app.database, caller, _source(file, encoding))
     with app.database.read() as db:
         return study_view(request, db, study)
 
@@ -44,9 +51,8 @@ def import_page(request: Request, caller: SignedIn) -> Response:
 
 
 @pages.post("/studies/import-design")
-def import_from_page(request: Request, app: App, caller: SignedIn, file: UploadFile) -> Response:
-    try:
-        return redirect(import_design(app.database, caller, _source(file)).path)
-    except InputError as error:
-        errors = {"file": str(error)}
-        return render(request, "studies/import_design.html", status_code=status_of(error), errors=errors)
+def import_from_page(app: App, caller: SignedIn, file: UploadFile, encoding: Encoding = None) -> Response:
+    with blaming("file"):
+        source = _source(file, encoding)
+        study = import_design(app.database, caller, source)
+    return with_notes(redirect(study.path), source.encoding_notes())

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
+from app.accounts.callers import Caller
 from app.studies.model import Cohort, Design, NetworkData, Study
 from app.web.runtime import Runtime
 
@@ -24,6 +25,10 @@ class StudyKind(ABC):
     name: ClassVar[str]
     settings_model: ClassVar[type[BaseModel]]
     tabs: ClassVar[tuple[Tab, ...]]
+
+    def revised(self, settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings after these changes, with whatever follows from them."""
+        return {**settings, **changes}
 
     def network(self, settings: Any, given: NetworkData | None) -> NetworkData | None:
         """The network to store with these settings. Raises if they do not fit the given one."""
@@ -51,6 +56,27 @@ class StudyKind(ABC):
         """The study's results, as JSON."""
 
 
+class SharedSettings(ABC):
+    """Settings that every kind of study has beside its design, and that a higher layer keeps."""
+
+    @abstractmethod
+    def whole(self, db: Connection, study: Study) -> dict[str, Any]:
+        """All of them, as JSON, for a duplicate."""
+
+    @abstractmethod
+    def public(self, db: Connection, study: Study) -> dict[str, Any]:
+        """Those that may go into a design file."""
+
+    @abstractmethod
+    def adopt(self, tx: Connection, caller: Caller, study: Study, settings: Mapping[str, Any]) -> None:
+        """Check `settings`, which may come from a user's file, and give them to a new study."""
+
+    @abstractmethod
+    def notes_on_copy(self, db: Connection, copy: Study) -> list[str]:
+        """What whoever made a duplicate should check before opening it."""
+
+
 KINDS: dict[str, StudyKind] = {}
+SHARED_SETTINGS: dict[str, SharedSettings] = {}
 SHARED_TABS: list[Tab] = []
-"""Both are filled by `app.wiring`."""
+"""All three are filled by `app.wiring`."""

@@ -15,7 +15,7 @@ from app.db.scrubbing import scrub
 from app.db.secrets import new_code
 from app.db.tables.participants import participants
 from app.db.tables.studies import audit_log, designs, members, studies
-from app.studies.kinds import KINDS
+from app.studies.kinds import KINDS, SHARED_SETTINGS
 from app.studies.model import Cohort, Design, NetworkData, Status, Study
 from app.studies.people import has_original_data, in_cohort
 from app.studies.texts import Texts
@@ -131,7 +131,7 @@ def revise_design(
     old = current_design(tx, study_id)
     content = _content(
         study.kind,
-        {**old.settings, **(settings or {})},
+        KINDS[study.kind].revised(old.settings, settings or {}),
         network or old.network,
         {**old.texts, **(texts or {})},
         old.settings,
@@ -168,7 +168,7 @@ def rename(tx: Connection, caller: Caller, study_id: int, name: str) -> None:
 
 
 def duplicate(tx: Connection, caller: Caller, study: Study) -> Study:
-    """A draft with the same design and no participants."""
+    """A draft with the same design and recruitment, and with none of the people or the team."""
     design = current_design(tx, study.id)
     name = f"{study.name[:190]} (copy)"
     copy = create_study(
@@ -183,6 +183,8 @@ def duplicate(tx: Connection, caller: Caller, study: Study) -> Study:
     )
     kind = KINDS[study.kind]
     kind.adopt_materials(tx, copy, kind.materials(tx, study))
+    for shared in SHARED_SETTINGS.values():
+        shared.adopt(tx, caller, copy, shared.whole(tx, study))
     return copy
 
 

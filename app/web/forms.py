@@ -1,6 +1,7 @@
 """Reading HTML forms into the models that the API takes too."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Annotated, Any, get_origin
 
 from fastapi import Depends, Request
@@ -38,6 +39,17 @@ def form_values(form: FormData, model: type[BaseModel]) -> dict[str, Any]:
         elif text_of(form, name).strip():
             values[name] = text_of(form, name)
     return values
+
+
+@contextmanager
+def blaming(field: str) -> Iterator[None]:
+    """Show beside this field any refusal that names none, such as that of a file's reader."""
+    try:
+        yield
+    except FieldError:
+        raise
+    except InputError as error:
+        raise FieldError({field: str(error)}) from None
 
 
 def errors_of(error: InputError) -> dict[str, str]:

@@ -14,6 +14,7 @@ from starlette.responses import Response
 from app import i18n
 from app.settings import RESOURCES
 from app.web.form_markup import with_form_keys, with_unplaced_errors
+from app.web.notes import forget_notes, notes_of
 
 PARTICIPANT_PATHS = ("/p/", "/join/", "/personal/", "/return/", "/withdrawn/")
 
@@ -60,12 +61,15 @@ def render(request: Request, template: str, /, *, status_code: int = 200, **cont
         "account": getattr(request.state, "caller", None),
         "errors": {},
         "values": {},
+        "form_notes": notes_of(request),
     }
     context = shared | context
     if hasattr(request.state, "values"):  # `FormMiddleware` is showing a refused form again
         context["errors"] = request.state.errors
         context["values"] = {**context["values"], **request.state.values}
-    return HTMLResponse(templates.get_template(template).render(context), status_code)
+    page = HTMLResponse(templates.get_template(template).render(context), status_code)
+    forget_notes(request, page)
+    return page
 
 
 def is_local_address(address: str) -> bool:

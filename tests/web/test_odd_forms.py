@@ -4,7 +4,6 @@ import os
 import random
 import re
 from collections import defaultdict
-from html.parser import HTMLParser
 
 import pytest
 
@@ -12,6 +11,7 @@ from app.db.tables.participants import participants
 from tests.panels.support import Panel
 from tests.participants.field import QUESTIONS, Field, change, fail_check, finish
 from tests.support.answers import answer_all
+from tests.support.forms import forms_of
 from tests.support.subject import Subject
 from tests.test_access import discover
 
@@ -38,34 +38,6 @@ ODD = [
     "a\r\nb",
 ]
 LAST = r"/(erase|delete|withdraw|sign-out|leave|remove|revoke)$"
-
-
-class Forms(HTMLParser):
-    """Each form of a page, with the values that it would send untouched, and the names of its other controls."""
-
-    def __init__(self, response):
-        super().__init__()
-        self.address, self.found, self.open = response.url, [], None
-        self.feed(response.text)
-
-    def handle_starttag(self, tag, attributes):
-        has = dict(attributes)
-        if tag == "form":
-            self.found.append(
-                (has.get("method", "get"), str(self.address.join(has.get("action", ""))), {}, set())
-            )
-        elif self.found and tag in ("input", "select", "textarea", "button") and has.get("name"):
-            _, _, values, names = self.found[-1]
-            names.add(has["name"])
-            self.open = has["name"] if tag in ("select", "textarea") else None
-            if tag == "input" and (has.get("type") not in ("checkbox", "radio", "file") or "checked" in has):
-                values.setdefault(has["name"], []).append(has.get("value", ""))
-        elif tag == "option" and self.open and (self.open not in self.found[-1][2] or "selected" in has):
-            self.found[-1][2][self.open] = has.get("value", "")
-
-    def handle_data(self, data):
-        if self.lasttag == "textarea" and self.open:
-            self.found[-1][2].setdefault(self.open, data)
 
 
 class Fuzzer:
@@ -100,10 +72,10 @@ class Fuzzer:
                 self.vary(
                     client, "GET", address, {}, set(re.findall(r"[?&;](\w+)=", response.text)) | {"page"}
                 )
-                forms += Forms(response).found
-        for form in {(form[1], *sorted(form[3])): form for form in forms}.values():
-            if not re.search(LAST, form[1]):
-                self.vary(client, *form)
+                forms += forms_of(response)
+        for form in {(form.address, *sorted(form.types)): form for form in forms}.values():
+            if not re.search(LAST, form.address.path):
+                self.vary(client, form.method, form.address, form.values, form.types)
 
 
 @pytest.fixture
@@ -156,7 +128,8 @@ def test_a_participants_pages(lab, fuzzer):
     for link in (field.link, field.invite()["url"]):
         fuzzer.vary(
             client := lab.client(),
-            *Forms(client.get(link)).found[0][:2],
+            "post",
+            forms_of(client.get(link))[0].address,
             {"consent": "yes", "start_key": "k" * 43},
             {"start_key", "version", "bot"},
         )

@@ -1,0 +1,64 @@
+/** Keeps the parts of an experiment's form in step: the power note, the game, the target and its table. */
+
+const POWER_FIELDS = ["methods", "between_subjects", "first_method_only"];
+let latest = 0;
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {string} name
+ */
+const inputs = (form, name) => [...form.querySelectorAll("input")].filter((input) => input.name === name);
+
+/** @param {HTMLFormElement} form */
+async function updatePowerNote(form) {
+  const note = document.getElementById("power-note");
+  if (!note) return;
+  const ticked = POWER_FIELDS.flatMap((name) => inputs(form, name)).filter((input) => input.checked);
+  const query = new URLSearchParams(ticked.map((input) => [input.name, input.value]));
+  const turn = ++latest;
+  const response = await fetch(`/experiments/power-note?${query}`, { redirect: "error" }).catch(() => null);
+  const text = response?.ok ? await response.text() : ""; // no note is better than that of another design
+  if (turn === latest) note.textContent = text;
+}
+
+/**
+ * Move the tick from the old target's table to the new one's, as the server would on saving.
+ * @param {HTMLFormElement} form
+ * @param {string} target
+ */
+function followTarget(form, target) {
+  const [previous] = inputs(form, "tables_for");
+  const [old, fresh] = [previous.value, target].map((name) =>
+    inputs(form, "tables").find((box) => box.value === name),
+  );
+  if (old?.checked && !fresh.checked) [old.checked, fresh.checked] = [false, true];
+  previous.value = target;
+}
+
+/** @param {HTMLFormElement} form */
+function showGame(form) {
+  const world = inputs(form, "world").find((radio) => radio.checked)?.value;
+  for (const part of form.querySelectorAll("[data-world]")) {
+    part.toggleAttribute("hidden", part.getAttribute("data-world") !== world);
+  }
+}
+
+function refresh() {
+  const form = /** @type {HTMLFormElement} */ (document.getElementById("settings"));
+  showGame(form);
+  updatePowerNote(form);
+}
+
+document.addEventListener("change", (event) => {
+  const { form, name, value } = /** @type {HTMLInputElement} */ (event.target);
+  if (form?.id !== "settings") return;
+  if (name === "target") followTarget(form, value);
+  if (name === "world" && value === "cat_mouse") inputs(form, "network")[0].value = "";
+  if (name === "network" && value)
+    inputs(form, "world").find((radio) => radio.value === "prediction").checked = true;
+  if (POWER_FIELDS.includes(name)) updatePowerNote(form);
+  showGame(form);
+});
+
+document.addEventListener("pagechange", refresh);
+addEventListener("pageshow", refresh); // the browser may have put earlier choices back
