@@ -18,10 +18,11 @@ from app.panels.report import REPORT_JOB, write_panel_report
 from app.panels.results import ANALYSIS_JOB, analyse_panel
 from app.participants.erasure import FINISH_ERASURE, finish_erasure
 from app.participants.procedure import PROCEDURES
+from app.participants.recruitment.copying import RecruitmentSettings
 from app.participants.recruitment.plan import check_bonus_currency
 from app.simulation.experiment import simulate_experiment
 from app.simulation.panel import simulate_panel
-from app.studies.kinds import KINDS, SHARED_TABS, Tab
+from app.studies.kinds import KINDS, SHARED_SETTINGS, SHARED_TABS, Tab
 from app.studies.service import TEXT_CHECKS
 
 # Every APIRouter in these modules is served. The participants' come first, as routes are tried in order.
@@ -92,6 +93,7 @@ def register() -> None:
     PROCEDURES["panel"] = PanelProcedure()
     EXPORTERS["panel"] = PanelExporter()
     TEXT_CHECKS[:] = [check_bonus_currency]
+    SHARED_SETTINGS["recruitment"] = RecruitmentSettings()
     SHARED_TABS[:] = [
         Tab("Texts", "/studies/{id}/texts"),
         Tab("Recruitment", "/studies/{id}/recruitment"),
