@@ -11,7 +11,7 @@ from pydantic import Field
 from sqlalchemy import Connection, insert, select, update
 
 from app.accounts.callers import Caller
-from app.core.errors import ConflictError, InputError, TooLargeError
+from app.core.errors import InputError, TooLargeError
 from app.core.text import Name, Strict
 from app.db.tables.base import now
 from app.db.tables.fieldwork import identities
@@ -48,13 +48,14 @@ class RosterEntry:
 def invite_many(
     tx: Connection, caller: Caller, study_id: int, invitees: Sequence[Invitee], cohort: Cohort = "real"
 ) -> list[RosterEntry]:
-    """Add them all or none. The entries come in the order given."""
+    """Add them all or none, in the order given. Their ids must be new, which `match_roster` finds out."""
     if cohort == "simulated":
         raise InputError("A roster is of real people or testers. Simulated participants need no link.")
     touch(tx, study_id)
     if not invitees:
         return []
-    _check_new(invitees, list_roster(tx, study_id, cohort))
+    if len(list_roster(tx, study_id, cohort)) + len(invitees) > MAX_ROSTER:
+        raise TooLargeError(f"A roster holds up to {MAX_ROSTER:,} people. Nobody was added.")
     place = {"study_id": study_id, "cohort": cohort}
     design_id = current_design(tx, study_id).id
     waiting = {**place, "design_id": design_id, "stage": INVITED, "last_seen_at": now()}
@@ -95,19 +96,6 @@ def start_invited(tx: Connection, study: Study, invited: Participant) -> Partici
     participant = Participant(**tx.execute(started.returning(participants)).mappings().one())
     PROCEDURES[study.kind].enrol(tx, design, participant)
     return participant
-
-
-def _check_new(invitees: Sequence[Invitee], roster: Sequence[RosterEntry]) -> None:
-    if len(roster) + len(invitees) > MAX_ROSTER:
-        raise TooLargeError(f"A roster holds up to {MAX_ROSTER:,} people. Nobody was added.")
-    holders = {entry.recruitment_id: entry.name for entry in roster}
-    for invitee in invitees:
-        if invitee.recruitment_id and invitee.recruitment_id in holders:
-            raise ConflictError(
-                f"The id “{invitee.recruitment_id}” of {invitee.name} already belongs to "
-                f"{holders[invitee.recruitment_id]}. Nobody was added."
-            )
-        holders[invitee.recruitment_id] = invitee.name
 
 
 def _identity(entry: RosterEntry) -> dict[str, object]:

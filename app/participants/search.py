@@ -23,14 +23,14 @@ def matching(
     query = (
         select(participants.c.id, *columns).select_from(people).where(in_cohort_or_invited(study_id, cohort))
     )
-    words = _folded(text.replace(",", " ")).split()
-    known = {person_id: _folded(" ".join(filter(None, texts))) for person_id, *texts in db.execute(query)}
+    words = folded(text.replace(",", " ")).split()
+    known = {person_id: folded(" ".join(filter(None, texts))) for person_id, *texts in db.execute(query)}
     found = [person_id for person_id, about in known.items() if all(word in about for word in words)]
     # Written into the statement, as a whole cohort's ids could pass the limit on parameters.
     return participants.c.id.in_(bindparam("found", found, literal_execute=True))
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     """Without case or accents, so that "jose" finds "José"."""
     letters = unicodedata.normalize("NFKD", text.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))

@@ -1,20 +1,11 @@
-import io
-
-import openpyxl
 import pytest
 
-from app.core.errors import InputError
 from app.db.tables.experiments import subjects
-from app.formats.source import Source
-from app.participants.recruitment.roster_input import typed_roster, uploaded_roster
 from tests.accounts.people import Person
 from tests.participants.field import CODES, Field, consent, skip_to_the_end
+from tests.participants.test_class_lists import add_after_preview
 from tests.support.lab import hidden_fields
 from tests.support.subject import Subject
-
-
-def pairs(invitees):
-    return [(each.name, each.recruitment_id) for each in invitees]
 
 
 @pytest.mark.on_both_databases
@@ -79,7 +70,7 @@ def test_a_repeated_id_adds_nobody(lab):
 def test_the_page_takes_names_and_a_file_and_gives_links(lab):
     field, dashboard = Field(lab), lab.dashboard()
     file = {"file": ("class.csv", "Name;ID\r\nZoë;007\r\n".encode("cp1252"))}
-    assert dashboard.post(f"{field.path}/roster", data={"names": "Doe, Jo; 12\n\n李"}, files=file).is_success
+    assert add_after_preview(field, dashboard, {"names": "Doe, Jo; 12\n\n李"}, file).is_success
     links = field.table("/roster.csv")
     assert [(row["name"], row["recruitment_id"]) for row in links] == [
         ("Doe, Jo", "12"),
@@ -105,6 +96,7 @@ def test_viewers_see_no_name_id_link_or_code(lab):
     tabs = (
         "",
         "/participants",
+        "/participants?find=p-",
         "/payment",
         "/texts",
         "/recruitment",
@@ -123,41 +115,23 @@ def test_viewers_see_no_name_id_link_or_code(lab):
         assert not any(secret in page.text for secret in hidden)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "name,id\nJo Doe,007\n",
-        "Class of 2026\n\nFirst name\tLast name\tStudent ID\nJo\tDoe\t007\n",
-        "Surname;Name;Student number;Email\nDoe;Jo;007;jo@example.org\n",
-    ],
-)
-def test_tables_as_people_keep_them(text):
-    assert pairs(uploaded_roster(None, Source("class.csv", text.encode()))) == [("Jo Doe", "007")]
-
-
-def test_a_workbook_with_numbers_for_ids():
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    for row in (["Name", "ID"], ["Jo", 20260001]):
-        book.active.append(row)
-    book.save(file)
-    assert pairs(uploaded_roster(None, Source("class.xlsx", file.getvalue()))) == [("Jo", "20260001")]
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("who,id\nJo,1\n", "no column"),
-        ("name,id\nJo,1\n,2\n", "row 3: the name is blank"),
-        ("name\n", "nobody"),
-        (f"name\n{'x' * 201}\n", "row 2, name: .* 200"),
-        ("name\n" + "Jo\n" * 5001, "up to 5,000"),
-    ],
-    ids=range(5),
-)
-def test_a_bad_table_is_explained(text, cause):
-    with pytest.raises(InputError, match=cause):
-        uploaded_roster(None, Source("class.csv", text.encode()))
-
-
-def test_names_pasted_from_a_spreadsheet():
-    assert pairs(typed_roster("Jo Doe\t12\r\n\r\n Kim \t\r\n")) == [("Jo Doe", "12"), ("Kim", None)]
+@pytest.mark.on_both_databases
+def test_editors_find_a_person_by_name_or_id_and_viewers_do_not(lab):
+    field, viewer, dashboard = Field(lab), Person(lab), lab.dashboard()
+    field.call("POST", "/team", email=viewer.email, role="viewer")
+    started = Subject(lab, field.invite("Émile Student", recruitment_id="S-1042")["url"]).pseudonym
+    waiting = field.invite("Other Student")["pseudonym"]
+    for find, expected in {
+        "student, EMILE": [started],
+        "s-104": [started],
+        "student": [started, waiting],
+        "%": [],
+    }.items():
+        query = {"find": find, "way": "roster"}
+        assert [each["pseudonym"] for each in field.get("/participants", find=find).json()] == expected
+        for tab in ("/participants", "/recruitment"):
+            page = dashboard.get(field.path + tab, params=query).text
+            assert [each for each in (started, waiting) if each in page] == expected
+            assert started not in viewer.browser.get(field.path + tab, params=query).text
+        assert viewer.api.get(f"{field.path}/participants", params=query).json() == []
+    assert len(viewer.api.get(f"{field.path}/participants", params={"find": started.upper()}).json()) == 1

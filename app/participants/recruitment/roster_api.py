@@ -2,23 +2,32 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Request, UploadFile
+from fastapi import APIRouter, Body, Form, Query, Request, UploadFile
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 from starlette.responses import Response
 
-from app.accounts.callers import SignedIn
+from app.core.errors import ConflictError
+from app.formats.source import ENCODING_HELP
 from app.formats.table_types import Column, TableFormat
 from app.participants.files import table_download
-from app.participants.recruitment.roster_input import read_upload
+from app.participants.recruitment.roster_input import ListedPerson, read_upload
+from app.participants.recruitment.roster_matching import OUTCOME_HELP, Match, Outcome, id_taken, match_roster
 from app.participants.roster import Invitee, RosterEntry, invite_many, list_roster
 from app.studies.access import Edited
 from app.studies.model import Cohort, Study
-from app.studies.people import STATUS_HELP, StatusName, cohort_statuses
+from app.studies.people import STATUS_HELP, PersonStatus, StatusName, cohort_statuses
+from app.studies.service import lock_study
 from app.web.links import public_url
 from app.web.runtime import App
 
 router = APIRouter(prefix="/api/v1/studies/{study_id}", tags=["Recruitment"])
+
+Preview = Annotated[bool, Query(description="Say what would become of each person, and add nobody")]
+MatchNames = Annotated[
+    bool,
+    Query(description="Take someone whose name is on the roster for that person, unless their ids differ"),
+]
 
 
 class RosterView(BaseModel):
@@ -30,49 +39,101 @@ class RosterView(BaseModel):
     status: StatusName = Field(description=STATUS_HELP)
 
 
-def _views(
-    request: Request, db: Connection, study: Study, cohort: Cohort, entries: list[RosterEntry]
-) -> list[RosterView]:
-    statuses = cohort_statuses(db, study.id, cohort)
-    return [
-        RosterView(
-            name=entry.name,
-            recruitment_id=entry.recruitment_id,
-            url=public_url(request, entry.link_path),
-            pseudonym=entry.participant.pseudonym,
-            stage=entry.participant.stage,
-            status=statuses[entry.participant.id].name,
-        )
-        for entry in entries
-    ]
+class ListedView(BaseModel):
+    """What became of one person on a list. The link is given only if it is certainly theirs."""
+
+    name: str
+    recruitment_id: str | None
+    outcome: Outcome = Field(description=OUTCOME_HELP)
+    url: str | None = Field(None, description="For those added, and for `same_id`")
+    pseudonym: str | None = None
+    stage: str | None = None
+    status: StatusName | None = None
+    notes: list[str] = Field(
+        [], description="On the first person: what was set aside or decided in reading the file"
+    )
+
+
+def _view(request: Request, entry: RosterEntry, statuses: dict[int, PersonStatus]) -> RosterView:
+    return RosterView(
+        name=entry.name,
+        recruitment_id=entry.recruitment_id,
+        url=public_url(request, entry.link_path),
+        pseudonym=entry.participant.pseudonym,
+        stage=entry.participant.stage,
+        status=statuses[entry.participant.id].name,
+    )
+
+
+def _add(
+    request: Request, tx: Connection, study: Study, cohort: Cohort, matches: list[Match], preview: bool
+) -> list[ListedView]:
+    """Add the newcomers, and describe everyone in the order given."""
+    newcomers = [match.person.invitee for match in matches if match.is_new]
+    added = iter([] if preview else invite_many(tx, request.state.caller, study.id, newcomers, cohort))
+    statuses = cohort_statuses(tx, study.id, cohort)
+    views = []
+    for match in matches:
+        entry = next(added, None) if match.is_new else match.entry if match.outcome == "same_id" else None
+        about = _view(request, entry, statuses) if entry else match.person.invitee
+        views.append(ListedView(**about.model_dump(), outcome=match.outcome))
+    return views
 
 
 @router.get("/roster")
 def get_roster(request: Request, app: App, study: Edited, cohort: Cohort = "real") -> list[RosterView]:
     with app.database.read() as db:
-        return _views(request, db, study, cohort, list_roster(db, study.id, cohort))
+        statuses = cohort_statuses(db, study.id, cohort)
+        return [_view(request, entry, statuses) for entry in list_roster(db, study.id, cohort)]
 
 
 @router.post("/roster", status_code=201)
 def add_to_roster(
     request: Request,
+    response: Response,
     app: App,
-    caller: SignedIn,
     study: Edited,
     people: Annotated[list[Invitee], Body()],
     cohort: Cohort = "real",
-) -> list[RosterView]:
-    """Give each of these people a personal link."""
+    match_names: MatchNames = False,
+    preview: Preview = False,
+) -> list[ListedView]:
+    """Give each of these people a personal link, unless they have one under their id.
+
+    An id that the roster has under another name is refused, and then nobody is added.
+    """
+    listed = [ListedPerson(each, f"Person {number}") for number, each in enumerate(people, 1)]
+    response.status_code = 200 if preview else 201
     with app.database.write() as tx:
-        return _views(request, tx, study, cohort, invite_many(tx, caller, study.id, people, cohort))
+        lock_study(tx, study.id)
+        matches = match_roster(listed, list_roster(tx, study.id, cohort), by_name=match_names)
+        for match in matches:
+            if match.entry and match.outcome == "id_taken" and not preview:
+                raise ConflictError(f"{id_taken(match.person, match.entry.name)} Nobody was added.")
+        return _add(request, tx, study, cohort, matches, preview)
 
 
 @router.post("/roster/upload", status_code=201)
 def upload_roster(
-    request: Request, app: App, caller: SignedIn, study: Edited, file: UploadFile, cohort: Cohort = "real"
-) -> list[RosterView]:
-    """Add the people in a table that has a column `name`, and optionally `id`."""
-    return add_to_roster(request, app, caller, study, read_upload(app, file), cohort)
+    request: Request,
+    response: Response,
+    app: App,
+    study: Edited,
+    file: UploadFile,
+    encoding: Annotated[str | None, Form(description=ENCODING_HELP)] = None,
+    cohort: Cohort = "real",
+    match_names: MatchNames = True,
+    preview: Preview = False,
+) -> list[ListedView]:
+    """Add the newcomers in a table that has a column `name`, and optionally `id` or `email`."""
+    listed = read_upload(app, file, encoding)
+    response.status_code = 200 if preview else 201
+    with app.database.write() as tx:
+        lock_study(tx, study.id)
+        matches = match_roster(listed.people, list_roster(tx, study.id, cohort), by_name=match_names)
+        views = _add(request, tx, study, cohort, matches, preview)
+    views[0].notes = listed.notes
+    return views
 
 
 @router.get("/roster.{format}", response_class=Response)

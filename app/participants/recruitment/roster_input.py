@@ -1,11 +1,19 @@
-"""A roster as people type it, or keep it in a spreadsheet."""
+"""Reading a class list as people type it, paste it, or keep it in a spreadsheet."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from statistics import fmean
 
 from starlette.datastructures import UploadFile
 
 from app.core.errors import InputError, TooLargeError
 from app.core.text import FieldError, validated
 from app.db.engine import Database
+from app.formats.messages import quoted
 from app.formats.source import Source, check_bytes
+from app.formats.table_types import header_key
 from app.participants.roster import MAX_ROSTER, Invitee
 from app.web.runtime import Runtime
 
@@ -14,47 +22,156 @@ MAX_FILE_BYTES = 5 * 2**20
 _NAME = ("name", "full name", "student name", "student", "participant", "expert")
 _GIVEN_NAME = ("first name", "given name", "forename")
 _FAMILY_NAME = ("last name", "family name", "surname")
-_ID = ("recruitment id", "id", "student id", "student number", "id number", "email", "email address")
+_ID = ("recruitment id", "id", "student id", "student number", "id number")
+_ADDRESS = ("email", "email address")
+_NOT_PEOPLE = frozenset(map(header_key, ("points possible", "student, test", "total")))
+"""What stands in the name column of a gradebook's other rows."""
+
+_Row = Sequence[str]
 
 
-def typed_roster(text: str) -> list[Invitee]:
-    """One person a line. An id may follow a semicolon or a tab; commas are left to names such as `Doe, Jo`."""
-    invitees = []
-    for number, line in enumerate(text.splitlines(), 1):
-        if line.strip():
-            name, _, recruitment_id = line.replace("\t", ";").partition(";")
-            invitees.append(_invitee(f"Line {number}", name, recruitment_id.strip(" ;")))
-    return invitees
+@dataclass(frozen=True)
+class ListedPerson:
+    """`address` is their email address, which is also their id if the list gives them no other."""
+
+    invitee: Invitee
+    place: str
+    address: str | None = None
 
 
-def read_upload(app: Runtime, file: UploadFile) -> list[Invitee]:
-    source = Source(file.filename or "roster", file.file.read(MAX_FILE_BYTES + 1))
+@dataclass(frozen=True)
+class ClassList:
+    """`notes` tell the user what was set aside or decided while reading it."""
+
+    people: list[ListedPerson] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __add__(self, other: "ClassList") -> "ClassList":
+        return ClassList(self.people + other.people, self.notes + other.notes)
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """The positions of the columns that make up a name, and of the id and the address."""
+
+    names: tuple[int, ...]
+    id: int | None
+    address: int | None
+
+
+def typed_roster(text: str) -> ClassList:
+    """Read one person a line, with or without a header line.
+
+    Tabs or semicolons separate the cells. Commas are left to names such as `Doe, Jo`.
+    """
+    separator = "\t" if "\t" in text else ";"
+    lines = {
+        f"Line {number}": [cell.strip() for cell in re.split(r"[\t;]", line)]
+        for number, line in enumerate(text.splitlines(), 1)
+        if line.strip("\t; ") and not line.lstrip().startswith("```")
+    }
+    if not lines:
+        return ClassList()
+    _check_size("The list", len(lines))
+    first = next(iter(lines))
+    if columns := _named_columns(lines[first], first):
+        header = lines.pop(first)
+        return ClassList(notes=[f"{first} was read as the header."]) + _read_rows(lines, columns, header)
+    return _read_rows(
+        lines, _guessed_columns(list(lines.values())) if separator == "\t" else _Columns((0,), 1, 2)
+    )
+
+
+def read_upload(app: Runtime, file: UploadFile, encoding: str | None) -> ClassList:
+    source = Source(file.filename or "roster", file.file.read(MAX_FILE_BYTES + 1), encoding)
     check_bytes(source.name, len(source.data), MAX_FILE_BYTES)
     return app.workers.run(uploaded_roster, source)
 
 
-def uploaded_roster(_: Database, source: Source) -> list[Invitee]:
-    """Runs in a worker."""
+def uploaded_roster(_: Database, source: Source) -> ClassList:
+    """Read a table that has a header. Runs in a worker process."""
     from app.formats.table_reader import read_table
 
     table = read_table(source, [(*_NAME, *_FAMILY_NAME)])
-    if not len(table):
+    _check_size(source.name, len(table))
+    columns = _named_columns(table.headers, source.name)
+    assert columns is not None  # the reader found the header by these names
+    rows = {table.place(index): row for index, row in enumerate(table.cells.fill_null("").iter_rows())}
+    listed = _read_rows(rows, columns, table.headers)
+    if not listed.people:
         raise InputError(f"{source.name}: there is nobody below the header.")
-    if len(table) > MAX_ROSTER:
-        raise TooLargeError(f"{source.name}: a roster holds up to {MAX_ROSTER:,} people, not {len(table):,}.")
-    given, family, whole = (table.find(*names) for names in (_GIVEN_NAME, _FAMILY_NAME, _NAME))
-    in_parts = family is not None and (given is not None or whole is None)
+    return ClassList(notes=list(table.notes)) + listed
+
+
+def _check_size(name: str, rows: int) -> None:
+    if rows > MAX_ROSTER:
+        raise TooLargeError(f"{name}: a roster holds up to {MAX_ROSTER:,} people, not {rows:,}.")
+
+
+def _named_columns(header: _Row, place: str) -> _Columns | None:
+    """The columns by their headings, or None if no heading is that of a name."""
+    keys = [header_key(cell) for cell in header]
+
+    def find(names: Sequence[str]) -> int | None:
+        name = next((name for name in names if header_key(name) in keys), None)
+        if name and keys.count(header_key(name)) > 1:
+            raise InputError(f"{place}: more than one column is called {quoted(name)}.")
+        return keys.index(header_key(name)) if name else None
+
+    given, family, whole = find(_GIVEN_NAME), find(_FAMILY_NAME), find(_NAME)
+    if family is None and whole is None:
+        return None
     # Beside a surname, a column that is called just "name" holds the given names.
-    columns = (given, family) if in_parts else (whole, family)
-    names = (" ".join(filter(None, parts)) for parts in zip(*map(table.text, columns), strict=True))
-    ids = table.text(table.find(*_ID))
-    return [_invitee(table.place(row), name, ids[row]) for row, name in enumerate(names)]
+    parts = (given, family) if family is not None and given is not None else (whole, family)
+    return _Columns(tuple(part for part in parts if part is not None), find(_ID), find(_ADDRESS))
 
 
-def _invitee(place: str, name: str, recruitment_id: str | None) -> Invitee:
-    if not name.strip():
-        raise InputError(f"{place}: the name is blank.")
-    try:
-        return validated(Invitee, {"name": name, "recruitment_id": recruitment_id or None})
-    except FieldError as error:
-        raise InputError(f"{place}, {error}") from None
+def _guessed_columns(rows: Sequence[_Row]) -> _Columns:
+    """The columns of cells that were pasted from a spreadsheet without their headings.
+
+    Ids have no spaces, and have digits or no capitals. Of several such columns the widest is taken, since the
+    others are row numbers or marks. The name is the first column of words, with the next if it is one word each.
+    """
+    people = dict.fromkeys(tuple(row) for row in rows if not _is_no_person(next(filter(None, row))))
+    cells = (list(filter(None, column)) for column in zip_longest(*people, fillvalue=""))
+    columns = {position: column for position, column in enumerate(cells) if column}
+    addresses = [at for at, column in columns.items() if _mostly(column, r"\S+@\S+")]
+    codes = [
+        at for at, column in columns.items() if _mostly(column, r"\S*\d\S*|[a-z._-]+") and at not in addresses
+    ]
+    words = [at for at in columns if at not in addresses + codes] or list(columns)[:1] or [0]
+    is_in_parts = words[1:2] == [words[0] + 1] and _mostly(columns[words[0]], r"\S+")
+    ids = [at for at in codes if at not in words and len(set(columns[at])) == len(columns[at])]
+    widest = max(ids, key=lambda at: fmean(map(len, columns[at])), default=None)
+    return _Columns(tuple(words[: 1 + is_in_parts]), widest, next(iter(addresses), None))
+
+
+def _mostly(cells: Sequence[str], pattern: str) -> bool:
+    return 2 * sum(bool(re.fullmatch(pattern, cell)) for cell in cells) >= len(cells)
+
+
+def _is_no_person(name: str) -> bool:
+    return header_key(name) in _NOT_PEOPLE or not any(map(str.isalnum, name))
+
+
+def _read_rows(rows: dict[str, _Row], columns: _Columns, header: _Row = ()) -> ClassList:
+    """Read the rows, which are keyed by what messages call them."""
+    listed = ClassList()
+    for place, row in rows.items():
+        cells: dict[int | None, str] = dict(enumerate(row))
+        name = " ".join(" ".join(cells.get(position, "") for position in columns.names).split())
+        address = cells.get(columns.address) or None
+        recruitment_id = cells.get(columns.id) or address
+        if not name and recruitment_id:
+            raise InputError(f"{place}: the name is blank.")
+        if _is_no_person(name) or list(row) == list(header):
+            listed.notes.append(
+                f"{place} names no person, and was left out: {quoted(next(filter(None, row)))}."
+            )
+            continue
+        try:
+            invitee = validated(Invitee, {"name": name, "recruitment_id": recruitment_id})
+        except FieldError as error:
+            raise InputError(f"{place}, {error}") from None
+        listed.people.append(ListedPerson(invitee, place, address))
+    return listed

@@ -1,19 +1,27 @@
 """The roster on the Recruitment tab: listing it, and adding people after a preview."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
-from fastapi import APIRouter, Form, Query, UploadFile
-from sqlalchemy import Connection
+from fastapi import APIRouter, Query, Request
+from sqlalchemy import Connection, select
+from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
 from app.accounts.callers import SignedIn
 from app.core.text import FieldError
-from app.participants.recruitment.roster_input import read_upload, typed_roster
+from app.db.secrets import hashed
+from app.db.tables.participants import participants
+from app.participants.recruitment.roster_input import ClassList, read_upload, typed_roster
+from app.participants.recruitment.roster_matching import Match, Outcome, match_roster
 from app.participants.roster import invite_many, list_roster
+from app.participants.search import matching
 from app.studies.access import Edited
 from app.studies.model import Cohort, Study
-from app.studies.people import cohort_statuses
+from app.studies.pages import study_page
+from app.studies.people import statuses
+from app.studies.service import lock_study
+from app.web.forms import Posted, text_of
 from app.web.pages import redirect
 from app.web.runtime import App
 
@@ -31,33 +39,72 @@ class RosterQuery:
 
     roster: Cohort = "real"
     page: Annotated[int, Query(ge=1)] = 1
+    find: Annotated[str, Query(max_length=200)] = ""
+    added: Annotated[int | None, Query(ge=0)] = None
 
 
 def roster_context(db: Connection, study: Study, query: RosterQuery) -> dict[str, Any]:
     """The context of `participants/ways/roster.html`, which only editors and owners may see."""
-    roster = list_roster(db, study.id, query.roster)
+    roster = found = list_roster(db, study.id, query.roster)
+    if find := query.find.strip():
+        ids = set(
+            db.scalars(
+                select(participants.c.id).where(matching(db, study.id, query.roster, find, by_name=True))
+            )
+        )
+        found = [entry for entry in roster if entry.participant.id in ids]
+    shown = found[(query.page - 1) * PAGE_SIZE : query.page * PAGE_SIZE]
     return {
-        "roster": roster[(query.page - 1) * PAGE_SIZE : query.page * PAGE_SIZE],
+        "roster": shown,
         "roster_size": len(roster),
-        "statuses": cohort_statuses(db, study.id, query.roster),
+        "statuses": statuses(db, study.id, participants.c.id.in_([entry.participant.id for entry in shown])),
         "cohort": query.roster,
         "page": query.page,
-        "has_more": len(roster) > query.page * PAGE_SIZE,
+        "find": find,
+        "added": query.added,
+        "has_more": len(found) > query.page * PAGE_SIZE,
     }
 
 
 @router.post("/roster")
 def add_people(
-    app: App,
-    caller: SignedIn,
-    study: Edited,
-    names: Annotated[str, Form()] = "",
-    file: UploadFile | None = None,
-    cohort: Cohort = "real",
+    request: Request, app: App, caller: SignedIn, study: Edited, form: Posted, cohort: Cohort = "real"
 ) -> Response:
-    invitees = typed_roster(names) + (read_upload(app, file) if file and file.filename else [])
-    if not invitees:
+    """Add typed names at once if all are plainly new. Anything else is previewed, and added once it is confirmed."""
+    names, file = text_of(form, "names"), form.get("file")
+    listed = typed_roster(names)
+    is_table = "\t" in names
+    if isinstance(file, UploadFile) and file.filename:
+        listed, is_table = listed + read_upload(app, file, text_of(form, "encoding")), True
+    if not listed.people:
         raise FieldError({"names": "Type at least one name, or choose a file."})
     with app.database.write() as tx:
-        invite_many(tx, caller, study.id, invitees, cohort)
-    return redirect(f"{study.path}/recruitment?way=roster&roster={cohort}")
+        lock_study(tx, study.id)
+        matches = match_roster(listed.people, list_roster(tx, study.id, cohort))
+        is_plain = not (is_table or listed.notes) and all(match.outcome == "new" for match in matches)
+        if is_plain or text_of(form, "confirm") == _digest(matches):
+            overruled = set(form.getlist("overrule"))
+            chosen = [
+                match.person.invitee
+                for index, match in enumerate(matches)
+                if match.is_new != (match.outcome in ("namesake", "same_name") and str(index) in overruled)
+            ]
+            invite_many(tx, caller, study.id, chosen, cohort)
+            return redirect(f"{study.path}/recruitment?way=roster&roster={cohort}&added={len(chosen)}")
+    preview = _preview(listed, matches) | {"is_outdated": "confirm" in form}
+    return study_page(
+        request, study, "participants/roster_preview.html", cohort=cohort, preview=preview, values=form
+    )
+
+
+def _digest(matches: list[Match]) -> str:
+    """A hash of what a preview shows, so that nothing is added but what was shown."""
+    return hashed(repr([(match.person.invitee, match.outcome) for match in matches]))
+
+
+def _preview(listed: ClassList, matches: list[Match]) -> dict[str, Any]:
+    groups = {
+        outcome: [(index, match) for index, match in enumerate(matches) if match.outcome == outcome]
+        for outcome in get_args(Outcome)
+    }
+    return {"groups": groups, "size": len(matches), "notes": listed.notes, "digest": _digest(matches)}
