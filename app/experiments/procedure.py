@@ -13,6 +13,7 @@ from app.experiments.comprehension import COMPREHENSION
 from app.experiments.elicitation.stages import elicitation_stages
 from app.experiments.experiment import experiment_of
 from app.experiments.flags import flags
+from app.experiments.missing_methods import halted_if_methods_missing
 from app.experiments.play.log import last_moves
 from app.experiments.play.stages import GAME, INSTRUCTIONS
 from app.experiments.settings import new_seed
@@ -34,7 +35,8 @@ class ExperimentProcedure(Procedure):
 
     def stages(self, design: Design) -> list[Stage]:
         check = [COMPREHENSION] if design.texts["comprehension_check"] else []
-        return [INSTRUCTIONS, *check, GAME, *elicitation_stages(experiment_of(design))]
+        stages = [INSTRUCTIONS, *check, GAME, *elicitation_stages(experiment_of(design))]
+        return halted_if_methods_missing(design, stages)
 
     def default_consent(self, design: Design) -> str:
         return gettext(

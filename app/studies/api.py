@@ -50,6 +50,7 @@ class StudyView(BaseModel):
     test_url: str = Field(description="The link for previews and bots, which never count as real")
     design_version: int
     frozen: bool
+    obstacle: str | None = Field(description="Why nobody can take the study on this server, if that is so")
     settings: dict[str, Any]
     texts: dict[str, Any]
     created_at: datetime
@@ -68,6 +69,7 @@ def study_view(request: Request, db: Connection, study: Study) -> StudyView:
         test_url=public_url(request, study.test_path),
         design_version=design.version,
         frozen=service.is_frozen(db, study.id),
+        obstacle=KINDS[study.kind].obstacle(design),
         settings=design.settings,
         texts=design.texts,
         created_at=study.created_at,
