@@ -20,6 +20,7 @@ from app.participants.model import Participant
 from app.participants.payment.service import batch_number_of
 from app.participants.procedure import PROCEDURES
 from app.participants.questions import answers_of
+from app.participants.recruitment.previews import previewed_service
 from app.participants.review import bonuses_of, flags_of
 from app.participants.service import get_participant, list_participants, readmit, set_exclusion
 from app.studies.access import Edited
@@ -56,6 +57,7 @@ def manage_context(db: Connection, study: Study, participant: Participant) -> di
     """For `participants/manage.html`, which shows `identity` to editors and owners only."""
     design = get_design(db, participant.design_id)
     given = answers_of(db, participant.id)
+    identity = identity_of(db, participant.id)
     tries = select(comprehension_tries.c.wrong).where(comprehension_tries.c.participant_id == participant.id)
     return {
         "status": statuses(db, study.id, participants.c.id == participant.id)[participant.id],
@@ -66,7 +68,8 @@ def manage_context(db: Connection, study: Study, participant: Participant) -> di
             "answers": [(each.prompt, given[each.name]) for each in texts_of(design).questions if given],
             "bonus": bonuses_of(db, study, [participant]).get(participant.id),
             "batch": batch_number_of(db, participant.id),
-            "identity": identity_of(db, participant.id),
+            "identity": identity,
+            "previewed_service": previewed_service(participant, identity),
         },
     }
 
@@ -154,7 +157,7 @@ def new_link(request: Request, app: App, caller: SignedIn, study: Edited, pseudo
 
 @api.delete("/participants/{pseudonym}", status_code=204)
 def erase_participant(app: App, caller: SignedIn, study: Edited, pseudonym: str) -> None:
-    """Delete all that is held about someone, or their entry on the roster. Only a count remains."""
+    """Delete all that is held about someone, or their entry on the roster. A payment batch keeps a hash of their id."""
     erase(app.database, study.id, pseudonym, caller)
 
 
