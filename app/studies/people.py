@@ -115,10 +115,8 @@ _owes_round_two = _has_expert_row(panel_experts.c.second_submitted_at.is_(None))
     exists().where(panels.c.study_id == participants.c.study_id, panels.c.round == 2).correlate(participants)
 )
 
-has_completed = _has_submitted | (participants.c.finished_at.is_not(None) & ~_has_expert_row())
+_has_completed = _has_submitted | (participants.c.finished_at.is_not(None) & ~_has_expert_row())
 """Has reached an experiment's last page, or has a submitted first round in a panel, even if excluded since."""
-
-has_finished = has_completed
 
 is_payable = participants.c.finished_at.is_not(None) | _has_submitted
 """Has done the work. Neither an exclusion, a second round nor being asked again takes that away."""
@@ -153,7 +151,7 @@ def status_column(db: Connection, study_id: int) -> ColumnElement[StatusName]:
     return case(
         (_is_excluded, "excluded"),
         (
-            has_completed,
+            _has_completed,
             case((~_owes_round_two, "finished"), (is_shut_out, "round_one_only"), else_="round_two"),
         ),
         (~has_joined, case((_has_answers, "partly_entered"), else_="invited")),
@@ -209,7 +207,7 @@ def cohort_sizes(db: Connection, study_id: int) -> dict[str, int]:
 
 def real_counts(db: Connection) -> dict[int, tuple[int, int, int]]:
     """By study id: how many real people take part, have finished, and have finished round one of two."""
-    is_counted = has_completed & ~_is_excluded
+    is_counted = _has_completed & ~_is_excluded
     done, half_done = case((is_counted & ~_owes_round_two, 1)), case((is_counted & _owes_round_two, 1))
     counted = select(participants.c.study_id, func.count(), func.count(done), func.count(half_done))
     real = counted.where(participants.c.cohort == "real", _takes_part).group_by(participants.c.study_id)

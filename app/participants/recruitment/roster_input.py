@@ -1,7 +1,7 @@
 """Reading a class list as people type it, paste it, or keep it in a spreadsheet."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from statistics import fmean
@@ -154,7 +154,7 @@ def _is_no_person(name: str) -> bool:
     return header_key(name) in _NOT_PEOPLE or not any(map(str.isalnum, name))
 
 
-def _read_rows(rows: dict[str, _Row], columns: _Columns, header: _Row = ()) -> ClassList:
+def _read_rows(rows: Mapping[str, _Row], columns: _Columns, header: _Row = ()) -> ClassList:
     """Read the rows, which are keyed by what messages call them."""
     listed = ClassList()
     for place, row in rows.items():

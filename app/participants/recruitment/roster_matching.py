@@ -46,7 +46,8 @@ def match_roster(
     if by_name:
         matches |= _matched_by_name(people, roster, matches)
     newcomers = [person for index, person in enumerate(people) if index not in matches]
-    names = Counter(_name_key(each.name) for each in (*roster, *(person.invitee for person in newcomers)))
+    names = Counter(_name_key(entry.name) for entry in roster)
+    names.update(_name_key(person.invitee.name) for person in newcomers)
     return [
         matches.get(index)
         or Match(person, "namesake" if names[_name_key(person.invitee.name)] > 1 else "new")
