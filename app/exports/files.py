@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -16,24 +15,24 @@ _CODEBOOK = [Column("table"), Column("column"), Column("type"), Column("descript
 
 
 def write_export(
-    database: Database, path: Path, study: Study, cohort: Cohort, name: str, file_format: TableFormat
+    database: Database, file: IO[bytes], study: Study, cohort: Cohort, name: str, file_format: TableFormat
 ) -> None:
-    with database.read() as db, path.open("wb") as file:
+    with database.read() as db:
         _write(file, EXPORTERS[study.kind].table(db, study, cohort, name), name, file_format)
 
 
-def write_whole_study(database: Database, path: Path, study: Study, cohort: Cohort) -> None:
+def write_whole_study(database: Database, file: IO[bytes], study: Study, cohort: Cohort) -> None:
     """A ZIP of every table as CSV, with what someone needs to understand and check them."""
     exporter = EXPORTERS[study.kind]
     codebook: list[Sequence[str]] = []
-    with database.read() as db, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+    with database.read() as db, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
         for name in exporter.available(db, study, cohort):
             export = exporter.table(db, study, cohort, name)
             codebook += [(name, column.name, column.type, column.description) for column in export.columns]
-            with archive.open(f"{name}.csv", "w", force_zip64=True) as file:
-                _write(file, export, name, "csv")
-        with archive.open("codebook.csv", "w") as file:
-            _write(file, Export(_CODEBOOK, codebook), "codebook", "csv")
+            with archive.open(f"{name}.csv", "w", force_zip64=True) as member:
+                _write(member, export, name, "csv")
+        with archive.open("codebook.csv", "w") as member:
+            _write(member, Export(_CODEBOOK, codebook), "codebook", "csv")
         design = cohort_design(db, study.id, cohort)
         about = {
             "name": study.name,

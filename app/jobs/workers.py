@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import re
 import signal
 import threading
 from collections.abc import Callable
@@ -90,6 +91,9 @@ def _call(work: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any])
     try:
         return work(_database, *args, **kwargs)
     except Exception as error:
+        # Polars gives a failed write's cause, such as a full disk, only in its message.
+        if not isinstance(error, InputError) and (code := re.search(r"\(os error ([0-9]+)\)", str(error))):
+            raise OSError(int(code[1]), os.strerror(int(code[1]))) from error
         light = next(kind for kind in type(error).__mro__ if kind.__module__ in _LIGHT_MODULES)
         if light is type(error):
             raise

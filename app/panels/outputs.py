@@ -1,8 +1,7 @@
 """Figures and files. Each function runs in a worker, and loads its libraries there."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from app.core.classical.result import Result
 from app.db.engine import Database
@@ -40,15 +39,16 @@ def draw_across(database: Database, payloads: Sequence[str], name: str, file_for
     return across_figure(_results(payloads), summarise(database, payloads), name, file_format)
 
 
-def write_pooled(_: Database, path: Path, payload: str, file_format: TableFormat, draws: int | None) -> None:
+def write_pooled(
+    _: Database, file: IO[bytes], payload: str, file_format: TableFormat, draws: int | None
+) -> None:
     """The pooled quantiles, or with `draws`, a sample."""
     from app.reports.panel.downloads import write_quantiles, write_samples
 
-    with path.open("wb") as file:
-        if draws is None:
-            write_quantiles(file, file_format, _results([payload]))
-        else:
-            write_samples(file, file_format, _results([payload]), draws)
+    if draws is None:
+        write_quantiles(file, file_format, _results([payload]))
+    else:
+        write_samples(file, file_format, _results([payload]), draws)
 
 
 def panel_file(

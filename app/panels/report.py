@@ -8,8 +8,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal, Self
+from typing import IO, Literal, Self
 
 from pydantic_core import from_json
 from sqlalchemy import Connection
@@ -152,9 +151,9 @@ def write_panel_report(database: Database, job: Job, progress: Progress) -> None
     )
 
 
-def _write(_: Database, path: Path, chapters: Sequence[_Chapter], show_names: bool) -> None:
+def _write(_: Database, file: IO[bytes], chapters: Sequence[_Chapter], show_names: bool) -> None:
     from app.reports.panel.report import html_report
 
     studies = [each.presented() for each in chapters]
     figures = [json.loads(each.figures) for each in chapters]
-    path.write_text(html_report(studies, show_names=show_names, drawn=figures), encoding="utf-8")
+    file.write(html_report(studies, show_names=show_names, drawn=figures).encode())

@@ -1,10 +1,12 @@
 """Sending files."""
 
+import os
 import re
-import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO, Concatenate, ParamSpec
+from tempfile import NamedTemporaryFile
+from typing import IO, Any, Concatenate, ParamSpec
 from urllib.parse import quote
 
 from fastapi.responses import Response, StreamingResponse
@@ -13,6 +15,8 @@ from app.db.engine import Database
 from app.web.runtime import Runtime
 
 P = ParamSpec("P")
+
+_DELETE_ON_CLOSE: int = getattr(os, "O_TEMPORARY", 0)  # on Windows, where an open file must keep its name
 
 
 def attachment(name: str) -> dict[str, str]:
@@ -30,21 +34,41 @@ def worker_download(
     runtime: Runtime,
     name: str,
     media_type: str,
-    write: Callable[Concatenate[Database, Path, P], None],
+    write: Callable[Concatenate[Database, IO[bytes], P], None],
     /,
     *args: P.args,
     **kwargs: P.kwargs,
 ) -> Response:
-    """Have a worker write a file of any size, then stream it. A failure gives an error, never half a file."""
-    # On POSIX an open file outlives its name, so no copy of the data is left if the download breaks off.
-    with tempfile.TemporaryDirectory(prefix="elicitlab-", ignore_cleanup_errors=True) as folder:
-        path = Path(folder) / "download"
-        runtime.workers.run(write, path, *args, **kwargs)
-        headers = attachment(name) | {"Content-Length": str(path.stat().st_size)}
-        return StreamingResponse(_chunks(path.open("rb")), media_type=media_type, headers=headers)
+    """Have a worker write a file of any size, then stream it. A failure gives an error, never half a file.
+
+    The file has a name only while it is empty, so no copy of the data is left if either process is killed.
+    """
+    with ExitStack() as on_failure:
+        file = on_failure.enter_context(
+            NamedTemporaryFile(prefix="elicitlab-", delete=bool(_DELETE_ON_CLOSE))
+        )
+        on_failure.callback(_remove_name, file.name)
+        runtime.workers.run(_write_unnamed, file.name, write, args, kwargs)
+        on_failure.pop_all()
+    headers = attachment(name) | {"Content-Length": str(os.fstat(file.fileno()).st_size)}
+    return StreamingResponse(_chunks(file), media_type=media_type, headers=headers)
 
 
-def _chunks(file: BinaryIO) -> Iterator[bytes]:
+def _write_unnamed(
+    database: Database, name: str, write: Callable[..., None], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> None:
+    """Open the server's empty file, remove its name, and fill it. Runs in a worker process."""
+    with open(name, "r+b", opener=lambda path, flags: os.open(path, flags | _DELETE_ON_CLOSE)) as file:
+        _remove_name(name)
+        write(database, file, *args, **kwargs)
+
+
+def _remove_name(name: str) -> None:
+    if not _DELETE_ON_CLOSE:
+        Path(name).unlink(missing_ok=True)
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
     with file:
         while chunk := file.read(2**20):
             yield chunk
