@@ -48,7 +48,7 @@ def _every_setting(experiment: Experiment) -> list[tuple[str, str, str]]:
     """The name, value in force and meaning of each setting. It reads the model, so that none can be missed."""
     settings = experiment.settings
     in_force = dict(settings) | {
-        "seed": "withheld, as it would reveal the probabilities",
+        "seed": "withheld",
         "target": None if experiment.is_cat_mouse else settings.target,
         "tables": experiment.tables,
         "hypothesis": tuple(settings.plan.hypothesis_among(settings.methods)),

@@ -2,14 +2,15 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form
+from fastapi import APIRouter
 from pydantic import Field
 from sqlalchemy import Connection
 from starlette.responses import Response
 
 from app.accounts.callers import Caller, SignedIn
+from app.core.errors import ConflictError
 from app.core.scoring.respondent import DEFAULT_NOISE, MAX_NOISE
-from app.core.text import FieldError, Strict
+from app.core.text import FieldError, Strict, validated
 from app.experiments.settings import MAX_SEED
 from app.jobs.service import Job, enqueue
 from app.simulation.player import DEFAULT_ALPHA
@@ -17,6 +18,7 @@ from app.studies.access import Edited
 from app.studies.kinds import KINDS
 from app.studies.model import Study
 from app.studies.service import audit, create_study, current_design, lock_study
+from app.web.forms import Posted, form_values
 from app.web.pages import redirect
 from app.web.runtime import App
 
@@ -48,6 +50,8 @@ def start_simulation(tx: Connection, caller: Caller, study: Study, simulation: S
     """The job's kind is `simulate_` and the study's kind; `app.wiring` names its handler."""
     lock_study(tx, study.id)
     design = current_design(tx, study.id)
+    if obstacle := KINDS[study.kind].obstacle(design):
+        raise ConflictError(obstacle)
     if unknown := set(simulation.noise) - set(design.settings.get("methods", ())):
         raise FieldError({"noise": f"This study has no method {min(unknown)!r}."})
     audit(tx, study.id, caller.name, f"Asked for {simulation.subjects} simulated participants")
@@ -62,9 +66,8 @@ def simulate(app: App, caller: SignedIn, study: Edited, simulation: Simulation =
 
 
 @pages.post("/studies/{study_id}/simulate")
-def simulate_from_page(
-    app: App, caller: SignedIn, study: Edited, simulation: Annotated[Simulation, Form()]
-) -> Response:
+def simulate_from_page(app: App, caller: SignedIn, study: Edited, form: Posted) -> Response:
+    simulation = validated(Simulation, form_values(form, Simulation))
     with app.database.write() as tx:
         start_simulation(tx, caller, study, simulation)
     return _to_results(study)

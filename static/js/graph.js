@@ -11,4 +11,9 @@ function centre(box) {
   );
 }
 
-for (const box of document.querySelectorAll(".graph-scroll")) centre(box);
+function centreAll() {
+  for (const box of document.querySelectorAll(".graph-scroll")) centre(box);
+}
+
+centreAll();
+document.addEventListener("pagechange", centreAll);

@@ -12,9 +12,11 @@ import openpyxl
 import polars as pl
 import pytest
 from scipy import stats
+from sqlalchemy import func, select, update
 from typer.testing import CliRunner
 
 from app.cli.main import cli
+from app.db.tables.experiments import answers
 from tests.support.answers import answer_all
 from tests.support.simulated import exported, fetch, prediction_study, simulate, simulated_study
 from tests.support.subject import Subject
@@ -35,10 +37,6 @@ def untidy_study(lab, **settings):
         f"/studies/{study['id']}/participants/{first}/exclusion", json={"reason": "=cmd()"}
     ).raise_for_status()
     return study
-
-
-def by_key(tests):
-    return {(test["measure"], test["alpha"], test["a"], test["b"]): test for test in tests}
 
 
 @pytest.mark.on_both_databases
@@ -93,26 +91,86 @@ def test_scoring_the_exports_gives_the_studys_own_results(lab, tmp_path, world):
         assert scored[key] == [pytest.approx(entry, abs=1e-9) for entry in results[key]]
 
 
-@pytest.mark.parametrize("settings", [{}, {"between_subjects": True}, {"first_method_only": True}])
-@pytest.mark.parametrize("script", ["recompute.py", "recompute.R"])
-def test_the_downloads_scripts_recompute_the_tests(lab, tmp_path, script, settings):
-    program = (
-        sys.executable if script.endswith("py") else shutil.which("Rscript") or pytest.skip("R was not found")
-    )
-    study = untidy_study(lab, **settings)
-    printed = subprocess.check_output(
-        [program, script], cwd=unpacked(lab, study, tmp_path / "study"), text=True
-    )
-    expected = by_key(fetch(lab, study, "results").json()["tests"])
-    rows = list(csv.DictReader(io.StringIO(printed)))
-    assert len(rows) == len(expected) == 12
-    for row in rows:
-        key = (row["measure"], float(row["alpha"]) if row["alpha"] else None)
-        test, sign = expected.get((*key, row["a"], row["b"])), 1
-        if test is None:
-            test, sign = expected[*key, row["b"], row["a"]], -1
-        assert float(row["t"]) == pytest.approx(sign * test["t"], abs=1e-9)
-        assert float(row["p_two_sided"]) == pytest.approx(test["p_two_sided"], abs=1e-9)
+def assert_scripts_agree(lab, study, folder, cohort="simulated"):
+    """Both scripts print the server's tests, in the server's order, and leave blank what it leaves undefined."""
+    rscript = shutil.which("Rscript") or pytest.skip("R was not found")
+    results, folder = fetch(lab, study, "results", cohort).json(), unpacked(lab, study, folder, cohort)
+    means = {(s["measure"], s["alpha"], s["method"]): s["mean"] for s in results["summary"]}
+    expected = [
+        {key: test[key] for key in ("measure", "alpha", "a", "b", "t", "p_less", "p_two_sided", "p_holm")}
+        | {f"mean_{side}": means[test["measure"], test["alpha"], test[side]] for side in "ab"}
+        | {"hypothesised": test["hypothesised"], "primary": test["alpha"] == results["primary_alpha"]}
+        for test in results["tests"]
+    ]
+    for command in (
+        [sys.executable, "-W", "error::RuntimeWarning", "recompute.py"],
+        [rscript, "recompute.R"],
+    ):
+        printed = subprocess.check_output(command, cwd=folder, text=True)
+        rows = [
+            {
+                key: text if key in ("measure", "a", "b") else json.loads(text or "null")
+                for key, text in row.items()
+            }
+            for row in csv.DictReader(io.StringIO(printed))
+        ]
+        assert rows == [pytest.approx(row, abs=1e-9) for row in expected], command
+    return expected
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"between_subjects": True, "hypothesis": ["direct", "wheel", "bar"]},
+        {
+            "first_method_only": True,
+            "methods": ["scale", "bar", "frequency", "wheel"],
+            "primary_alpha": 0.0001,
+        },
+    ],
+)
+def test_the_downloads_scripts_recompute_the_tests(lab, tmp_path, settings):
+    tests = assert_scripts_agree(lab, untidy_study(lab, play_records=40, **settings), tmp_path / "study")
+    assert all(test["p_holm"] for test in tests)
+
+
+@pytest.mark.parametrize(
+    ("subjects", "settings", "tested"),
+    [(1, {}, 0), (5, {"between_subjects": True}, 4), (2, {"methods": ["bar"]}, 0)],
+    ids=["one subject", "a group of one", "one method"],
+)
+def test_the_scripts_leave_blank_what_cannot_be_tested(lab, tmp_path, subjects, settings, tested):
+    study = simulated_study(lab, subjects, play_records=10, **settings)
+    tests = assert_scripts_agree(lab, study, tmp_path / "study")
+    assert sum(test["t"] is not None for test in tests) == tested
+
+
+def test_the_scripts_agree_on_no_subjects_and_on_no_variance(lab, tmp_path):
+    study = lab.create(play_records=2, lockout_ms=0, methods=["bar", "wheel"], tables=["mouse_position"])
+    assert_scripts_agree(lab, study, tmp_path / "empty", "real")
+    for until in (None, None, "method-2"):
+        answer_all(Subject(lab, study["join_url"]).play(), until=until)
+    tests = assert_scripts_agree(lab, study, tmp_path / "alike", "real")
+    assert all(test["mean_a"] is not None and test["t"] is None for test in tests)
+
+
+def test_results_say_when_they_mix_versions_of_a_widget(lab, tmp_path):
+    study = simulated_study(lab, 3, play_records=10)
+    with lab.database.write() as tx:
+        first = select(func.min(answers.c.participant_id)).scalar_subquery()
+        tx.execute(update(answers).values(method_version=1))
+        later = (answers.c.participant_id != first) & (answers.c.method == "wheel")
+        tx.execute(update(answers).where(later).values(method_version=2))
+    said = "wheel in version 1 (1 subject) and version 2 (2 subjects)."
+    results = fetch(lab, study, "results").json()
+    assert said in results["cautions"][-1]
+    assert said in lab.dashboard().get(f"/experiments/{study['id']}/results?cohort=simulated").text
+    folder = unpacked(lab, study, tmp_path / "study")
+    command = ["score", str(folder / "moves.csv"), str(folder / "answers.csv")]
+    assert said in " ".join(CliRunner().invoke(cli, command).stdout.split())
+    scored = json.loads(CliRunner().invoke(cli, [*command, "--json"]).stdout)
+    assert scored["method_versions"] == results["method_versions"]
 
 
 def test_the_codebook_describes_every_column(lab, tmp_path):

@@ -64,3 +64,14 @@ def test_the_macro_escapes_names_and_reads_out_the_arcs():
     assert "<b>" not in html
     assert "style" not in html
     assert "Smoking influences &#34;&gt;&lt;b&gt;: extra" in html
+
+
+def test_long_labels_wrap_and_are_never_cut_to_the_same_text():
+    labels = {name: f"Probability_of_failure_in_the_cooling_{name}" for name in "ab"}
+    labels |= {name: "word " * 30 + name for name in "cd"}
+    picture = graph_picture("abcd", [("a", "b"), ("c", "b"), ("b", "d")], labels=labels)
+    assert ["".join(node.lines) for node in picture.nodes[:2]] == [labels["a"], labels["b"]]
+    assert len({tuple(node.lines) for node in picture.nodes}) == 4
+    assert all(node.width < 180 and len(node.lines) <= 5 for node in picture.nodes)
+    for a, b in combinations(picture.nodes, 2):
+        assert abs(a.x - b.x) >= (a.width + b.width) / 2 or abs(a.y - b.y) >= (a.height + b.height) / 2

@@ -9,7 +9,7 @@ from app.core.scoring.anchor import fit_anchor
 from app.core.scoring.anchor_summary import fitted_alphas, summarise_anchor
 from app.core.scoring.calibration import calibrate
 from app.core.scoring.cautions import method_versions, sample_cautions
-from app.core.scoring.comparisons import NO_SUBJECTS, Measure, tabulate
+from app.core.scoring.comparisons import Measure, tabulate
 from app.core.scoring.headline import headline
 from app.core.scoring.individuals import best_methods
 from app.core.scoring.learned import Floats
@@ -32,8 +32,8 @@ def analyse(observations: Observations, plan: Plan, progress: Progress = no_prog
     progress(0.1)
     errors = {alpha: sample.mse(sample.learned(alpha)) for alpha in plan.alphas}
     mse = {alpha: Measure("mse", alpha, values) for alpha, values in errors.items()}
-    seconds = Measure("seconds", None, sample.seconds, "No times were recorded." if n else NO_SUBJECTS)
-    main = tabulate([*mse.values(), seconds], methods, sample.paired, plan.hypothesis)
+    seconds = Measure("seconds", None, sample.seconds, "No times were recorded.")
+    main = tabulate([*mse.values(), seconds], methods, sample.paired, plan.hypothesis, sample.unused)
     all_equal = baseline(sample, errors)
     secondary = secondary_measures(sample, primary, observations.rules.action if observations.rules else None)
     progress(0.3)
@@ -56,7 +56,7 @@ def analyse(observations: Observations, plan: Plan, progress: Progress = no_prog
         summary=main.summary,
         tests=main.tests,
         baseline=all_equal,
-        secondary=tabulate(secondary, methods, sample.paired, plan.hypothesis),
+        secondary=tabulate(secondary, methods, sample.paired, plan.hypothesis, sample.unused),
         calibration=calibrate(sample, primary),
         anchor=summarise_anchor(sample, anchor),
         yardsticks=yardsticks(sample, mse[primary], secondary),

@@ -37,7 +37,7 @@ def summarise_anchor(sample: Sample, fit: AnchorFit) -> Anchor:
         all_equal=[float(all_equal_mse(sample, alpha).mean()) for alpha in GRID] if sample.subjects else [],
         corrections=[
             *_corrections(sample, fit, "frequencies", sample.learned(GRID[0]), NO_SUBJECTS),
-            *_corrections(sample, fit, "truth", sample.truth, NO_TRUTH if sample.subjects else NO_SUBJECTS),
+            *_corrections(sample, fit, "truth", sample.truth, NO_TRUTH),
         ],
     )
 
@@ -61,7 +61,12 @@ def _corrections(
     after = sample.cells.mean((fit.corrected - standard[:, None]) ** 2)
     measure = Measure(f"mse_{against}", None, before, absent)
     columns = list(zip(sample.methods, before.T, after.T, strict=True))
-    tests = holm([compare(measure, ("corrected", "given"), new, old, paired=True) for _, old, new in columns])
+    tests = holm(
+        [
+            compare(measure.for_methods([m], sample.unused), ("corrected", "given"), new, old, paired=True)
+            for m, old, new in columns
+        ]
+    )
     return [
         Correction(
             method=method,

@@ -1,7 +1,7 @@
 """Means, intervals and t-tests over subjects. A NaN is a value that was not observed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import sqrt
 from typing import Any
@@ -27,18 +27,36 @@ class Measure:
     values: Floats
     absent: str = NO_SUBJECTS
 
+    def for_methods(self, methods: Collection[str], unused: Collection[str]) -> "Measure":
+        """This measure, with the true reason for its absence if no subject has completed these methods."""
+        return replace(self, absent=NO_SUBJECTS) if set(methods) <= set(unused) else self
+
 
 def tabulate(
-    measures: Sequence[Measure], methods: Sequence[str], paired: bool, hypothesis: Sequence[str] = ()
+    measures: Sequence[Measure],
+    methods: Sequence[str],
+    paired: bool,
+    hypothesis: Sequence[str] = (),
+    unused: Collection[str] = (),
 ) -> Section:
-    """Summarise each measure per method, and test each pair of methods in the order given."""
+    """Summarise each measure per method, and test each pair of methods in the order given.
+
+    `unused` are the methods that no subject has completed.
+    """
     summary, tests = [], []
     for measure in measures:
         values = measure.values[~np.isnan(measure.values).any(axis=1)] if paired else measure.values
         columns = dict(zip(methods, values.T, strict=True))
-        summary += [summarise(measure, method, column) for method, column in columns.items()]
+        summary += [summarise(measure.for_methods([m], unused), m, column) for m, column in columns.items()]
         family = [
-            compare(measure, (a, b), columns[a], columns[b], paired, a in hypothesis and b in hypothesis)
+            compare(
+                measure.for_methods((a, b), unused),
+                (a, b),
+                columns[a],
+                columns[b],
+                paired,
+                {a, b} <= set(hypothesis),
+            )
             for a, b in combinations(methods, 2)
         ]
         tests += holm(family)

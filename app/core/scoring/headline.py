@@ -36,8 +36,8 @@ def headline(
         notes=[
             *notes,
             *untested_notes(main, "mse", alpha),
-            *unconfirmed_notes(tests, others),
             *_baseline_notes(baseline, alpha),
+            *unconfirmed_notes(tests, others),
             *_time_notes(main),
         ],
     )
@@ -71,7 +71,7 @@ def verdict(tests: Sequence[Comparison], who: str, kind: str) -> str:
         return f"Across {who}, {_in_words(found, 'more accurate')}."
     p_values = [test.p_holm for test in tests if test.p_holm is not None]
     if not p_values:
-        return f"No comparison can be made with {who}. {tests[0].reason}"
+        return f"Across {who}, no comparison can be made. {max(tests, key=lambda test: test.n).reason}"
     closest = f"{'smallest Holm ' if len(tests) > 1 else ''}{p_equals(min(p_values))}"
     return f"Across {who}, no {kind} was clearly more accurate than another ({closest})."
 

@@ -37,6 +37,11 @@ class Sample:
         return np.asarray(~np.isnan(self.answers).any(axis=2))
 
     @cached_property
+    def unused(self) -> list[str]:
+        """The methods that no subject in the comparison has completed."""
+        return [method for method, used in zip(self.methods, self.used.T, strict=True) if not used.any()]
+
+    @cached_property
     def visits(self) -> Floats:
         """N(j) of each cell's row."""
         return self.cells.row_totals(self.counts)

@@ -89,11 +89,10 @@ def arcs(axes: Axes, results: StructureResults) -> None:
         shares = [arc.given.get(way, float("nan")) for arc in shown]
         axes.plot(shares, rows, ls="", marker=marker, ms=5, color=colour, alpha=0.85, **UNCLIPPED)
     names = dict(zip(results.labels, shortened_labels(list(results.labels.values()), 16), strict=True))
-    axes.set_yticks(rows, [f"{names[arc.parent]} → {names[arc.child]}" for arc in shown], fontsize=8.5)
-    for label, arc in zip(axes.get_yticklabels(), shown, strict=True):
-        label.set_fontweight("bold" if arc.true else "normal")
-    cut = f"\n{len(shown)} of {len(candidates)} arcs are shown" if len(shown) < len(candidates) else ""
-    axes.set(xlim=(0, 1), xlabel=f"True arcs are in bold{cut}")
+    labels = [f"{'✓ ' * arc.true}{names[arc.parent]} → {names[arc.child]}" for arc in shown]
+    axes.set_yticks(rows, labels, fontsize=8.5)
+    cut = f"\n{len(shown)} of {len(candidates)} shown" if len(shown) < len(candidates) else ""
+    axes.set(xlim=(0, 1), xlabel=f"✓ marks a true arc{cut}")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="x")
     posterior = Line2D([], [], color=bars[0].get_facecolor(), lw=7, label="posterior")

@@ -138,12 +138,13 @@ def power(results: Results) -> ReportSection | None:
 def power_sentence(plan: Power) -> str:
     if plan.effect is None:
         return plan.reason or ""
-    levels = (("80%", plan.subjects_for_80), ("90%", plan.subjects_for_90))
-    needs = [f"{level} power needs {counted(subjects, 'subject')}" for level, subjects in levels if subjects]
-    if plan.subjects is not None and plan.power is not None:
-        needs.insert(0, f"power is {percent(plan.power)} with {counted(plan.subjects, 'subject')}")
     effect = f"{'dz' if plan.paired else 'd'} = {plan.effect:.3g}"
-    return " ".join(filter(None, [f"At {effect}, {listed(needs)}." if needs else None, plan.reason]))
+    levels = (("80%", plan.subjects_for_80), ("90%", plan.subjects_for_90))
+    needs = listed([f"{level} power needs {counted(size, 'subject')}" for level, size in levels if size])
+    clauses = [needs] if needs else []
+    if plan.subjects is not None and plan.power is not None:
+        clauses.insert(0, f"power is {percent(plan.power)} with {counted(plan.subjects, 'subject')}")
+    return " ".join(filter(None, [f"At {effect}, {'; '.join(clauses)}." if clauses else None, plan.reason]))
 
 
 def _yardstick_row(stick: Yardstick, methods: list[str]) -> list[str]:

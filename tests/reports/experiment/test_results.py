@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import combinations
 
 import pytest
 from markupsafe import Markup
@@ -6,6 +7,7 @@ from matplotlib.collections import LineCollection
 
 from app.core.errors import NotFoundError
 from app.core.scoring.analysis import analyse
+from app.core.scoring.anchor import GRID
 from app.core.scoring.plan import Plan
 from app.core.scoring.power import plan_power
 from app.core.scoring.structure_analysis import analyse_structure
@@ -13,6 +15,7 @@ from app.core.scoring.subject_structure import subject_structure
 from app.core.scoring.wording import SIMULATED, p_value
 from app.reports.experiment.catalogue import FIGURES
 from app.reports.experiment.drawing import build_figure, draw_figure
+from app.reports.experiment.further import alpha_text
 from app.reports.experiment.results_report import results_report
 from app.reports.experiment.structure_report import structure_report, structure_view
 from app.web.pages import templates
@@ -78,6 +81,41 @@ def test_awkward_data_give_a_page_and_every_figure(case):
     assert "nan" not in html
     for name in (name for name, info in FIGURES.items() if info.source == "results"):
         assert build_figure(name, result).axes
+
+
+@pytest.mark.parametrize("name", ["error", "time"])
+def test_a_method_with_no_subjects_keeps_its_place_in_the_figure(name):
+    observations = between_subjects(study(12))
+    kept = tuple(subject for subject in observations.subjects if subject.order != ("direct",))
+    figure = build_figure(name, plain(analyse(replace(observations, subjects=kept), Plan())))
+    figure.draw_without_rendering()
+    (axes,) = figure.axes
+    assert min(axes.get_position().size) > 0.7
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["bar", "wheel", "direct\n(no data)"]
+
+
+def test_long_labels_stay_apart_in_the_figure_of_arcs_and_whole_in_its_table():
+    labels = {name: f"Probability of failure in the {name} system" for name in RULES.variables}
+    result = plain(analyse_structure(replace(with_drawings(study(3)), labels=labels), Plan()))
+    ticks = [label.get_text() for label in build_figure("arcs", result).axes[0].get_yticklabels()]
+    assert len({tick.removeprefix("✓ ") for tick in ticks}) == len(ticks) > 5
+    assert f"{labels['color']} → {labels['cat']}" in page(structure_report(result))
+
+
+def test_long_names_of_methods_fit_the_figures():
+    names = {f"A slider that is labelled with words, no. {number}": 0.1 for number in (1, 2, 3)}
+    result = plain(analyse(study(4, noises=names), Plan()))
+    error, alpha = build_figure("error", result), build_figure("alpha", result)
+    for figure, texts in ((error, error.axes[0].get_xticklabels()), (alpha, alpha.legends[0].get_texts())):
+        figure.draw_without_rendering()
+        boxes = [text.get_window_extent() for text in texts]
+        assert len({text.get_text() for text in texts}) == len(texts)
+        assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+        assert all(0 <= box.x0 < box.x1 <= figure.bbox.width for box in boxes)
+
+
+def test_a_fitted_alpha_at_the_end_of_its_range_is_shown_as_a_bound():
+    assert [alpha_text(alpha) for alpha in (GRID[0], 4.567, GRID[-1])] == ["≤ 0.0001", "4.57", "≥ 1000"]
 
 
 def test_the_page_leads_with_the_finding_and_shows_the_tests_as_computed(sources):
