@@ -211,7 +211,7 @@ def _as_expert(link: str) -> float:
         home = expert.post(link, data=hidden_fields(link) | {"consent": "yes"}).raise_for_status().url
         review = expert.post(f"{home}/next", data={"stage": "lesson"}).raise_for_status().text
         question = str(home.join(re.findall(r'href="([^"?]+/questions/\w+)', review)[0]))
-        form = hidden_fields(question) | {"at_5": "-1", "at_50": "0"}
+        form = hidden_fields(question) | {"at_5": "-1", "at_50": "0", "revision": ""}
         highs = iter(range(1, 6))
         return seconds(
             lambda: expert.post(question, data=form | {"at_95": next(highs)}).raise_for_status(), 5

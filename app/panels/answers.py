@@ -1,7 +1,7 @@
 """Experts' answers. One that is replaced or cleared is kept, with the wording that it answered."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -10,9 +10,16 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from app.core.classical.panel import Question, check_answer
 from app.db.tables.base import now
-from app.db.tables.panels import earlier_panel_answers, panel_answers, panel_drafts, panel_questions
+from app.db.tables.panels import (
+    earlier_panel_answers,
+    panel_answers,
+    panel_drafts,
+    panel_questions,
+    panel_revisions,
+)
 from app.formats.messages import located, quoted
 from app.panels.questions import StoredQuestion
+from app.participants.revisions import Writers
 
 Round = Annotated[int, Field(ge=1, le=2)]
 
@@ -31,6 +38,14 @@ class StoredAnswer:
     round: Round
     entered_by: str | None
     saved_at: datetime
+
+
+@dataclass(frozen=True)
+class Revision:
+    """How many times an expert's answer or draft has changed, and which of their pages changed it."""
+
+    number: int = 0
+    writers: Writers = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -88,6 +103,11 @@ def save_answers(
         new = [(participant_id, stored.id, answer) for stored, answer in changed]
         insert_answers(tx, round, new, entered_by)
         drop_drafts(tx, participant_id, list(questions))
+        known = revisions_of(tx, participant_id)
+        old = {id_: known.get(id_, Revision()) for id_ in questions}
+        set_revisions(
+            tx, participant_id, {id_: replace(each, number=each.number + 1) for id_, each in old.items()}
+        )
     return len(changed)
 
 
@@ -145,6 +165,27 @@ def save_draft(tx: Connection, participant_id: int, question_id: int, typed: Map
 def drop_drafts(tx: Connection, participant_id: int, question_ids: Sequence[int]) -> None:
     theirs = panel_drafts.c.participant_id == participant_id
     tx.execute(delete(panel_drafts).where(theirs, panel_drafts.c.question_id.in_(question_ids)))
+
+
+def revisions_of(db: Connection, participant_id: int) -> dict[int, Revision]:
+    """Return the expert's revisions by question's row, for the questions that have one."""
+    query = select(panel_revisions).filter_by(participant_id=participant_id)
+    return {row.question_id: Revision(row.revision, row.writers) for row in db.execute(query)}
+
+
+def set_revisions(tx: Connection, participant_id: int, revisions: Mapping[int, Revision]) -> None:
+    theirs = panel_revisions.c.participant_id == participant_id
+    tx.execute(delete(panel_revisions).where(theirs, panel_revisions.c.question_id.in_(revisions)))
+    rows = [
+        {
+            "participant_id": participant_id,
+            "question_id": id_,
+            "revision": each.number,
+            "writers": each.writers,
+        }
+        for id_, each in revisions.items()
+    ]
+    tx.execute(insert(panel_revisions), rows)
 
 
 def _asked(question: Question) -> dict[str, Any]:

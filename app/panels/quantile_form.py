@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations
 
 from app.core.classical.panel import MAX_MAGNITUDE, Question, answer_problem, level_label
 from app.core.errors import InputError
@@ -12,6 +12,8 @@ from app.panels.numbers import as_percent, as_shown, as_typed, read_number
 
 MAX_NUMBER_LENGTH = 60
 MAX_RATIONALE_LENGTH = 10_000
+MAX_DRAFT_LENGTH = 100_000
+"""Reasons that are too long for an answer are kept whole as a draft, for the expert to shorten."""
 
 
 @dataclass(frozen=True)
@@ -67,12 +69,23 @@ def read_quantiles(question: Question, typed: Mapping[str, str]) -> tuple[float,
             values[level] = _within_limits(question, read_number(typed.get(field_name(level), "")))
         except InputError as error:
             problems[field_name(level)] = str(error)
-    problems |= _out_of_order(question, values)
+    for name, problem in _out_of_order(question, values):
+        problems.setdefault(name, problem)
     if not problems and answer_problem(question, list(values.values())):
         problems[field_name(question.levels[-1])] = gettext("These values are too close to tell apart.")
     if problems:
         raise FieldError(problems)
     return tuple(values.values())
+
+
+def rationale_problems(rationale: str) -> dict[str, str]:
+    """Return what is wrong with the reasons, by field name."""
+    if len(rationale) <= MAX_RATIONALE_LENGTH:
+        return {}
+    message = gettext("Your reasons have %(count)s characters. Please shorten them to %(limit)s.")
+    return {
+        "rationale": message % {"count": as_shown(len(rationale)), "limit": as_shown(MAX_RATIONALE_LENGTH)}
+    }
 
 
 def lower_limit(question: Question) -> float | None:
@@ -94,13 +107,24 @@ def _within_limits(question: Question, value: float) -> float:
 
 
 def _out_of_order(question: Question, values: Mapping[float, float]) -> Iterator[tuple[str, str]]:
-    """Of two values that clash, the fault goes to the one that is asked later."""
-    asked = {field.level: (place, field) for place, field in enumerate(fields_of(question))}
-    for low, high in pairwise(values):
+    """Of any two values that clash, the fault goes to the one that is asked later.
+
+    If the low and the high value clash, either may be the wrong one, so both are marked.
+    """
+    fields = [field for field in fields_of(question) if field.level in values]
+    ends = {question.levels[0], question.levels[-1]}
+    for earlier, later in combinations(fields, 2):
+        low, high = sorted((earlier.level, later.level))
         if values[low] < values[high]:
             continue
-        if asked[high][0] > asked[low][0]:
-            at, other, message = high, low, gettext("This must be more than “%(label)s”, which is %(value)s.")
-        else:
-            at, other, message = low, high, gettext("This must be less than “%(label)s”, which is %(value)s.")
-        yield field_name(at), message % {"label": asked[other][1].label, "value": as_shown(values[other])}
+        yield later.name, _clash(later, earlier, values[earlier.level])
+        if {low, high} == ends:
+            yield earlier.name, _clash(earlier, later, values[later.level])
+
+
+def _clash(field: QuantileField, other: QuantileField, other_value: float) -> str:
+    if field.level > other.level:
+        message = gettext("This must be more than “%(label)s”, which is %(value)s.")
+    else:
+        message = gettext("This must be less than “%(label)s”, which is %(value)s.")
+    return message % {"label": other.label, "value": as_shown(other_value)}

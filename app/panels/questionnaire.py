@@ -4,31 +4,29 @@ Pages are given only what is built here. A `Prompt` has no realization, id or ov
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from sqlalchemy import Connection, select
 
 from app.core.classical.panel import Question
 from app.core.errors import NotFoundError
-from app.core.text import FieldError
 from app.db.secrets import hashed
 from app.db.tables.panels import panel_answers
 from app.i18n import gettext
 from app.panels.answers import (
     Answer,
+    Revision,
     Round,
     StoredAnswer,
     drafts_of,
-    drop_drafts,
+    revisions_of,
     save_answers,
-    save_draft,
     standing_answers,
 )
 from app.panels.experts import get_expert, list_experts, set_submitted
-from app.panels.quantile_form import read_quantiles, typed_values
+from app.panels.quantile_form import fields_of, typed_values
 from app.panels.questions import StoredQuestion, list_questions
 from app.panels.settings import PanelSettings
 from app.panels.state import get_state
@@ -48,6 +46,7 @@ class Prompt:
     stored: StoredQuestion
     saved: StoredAnswer | None
     draft: Mapping[str, str] | None
+    revision: Revision
 
     @property
     def question(self) -> Question:
@@ -73,22 +72,31 @@ class Prompt:
         """A form carries this, so that what was typed under one wording or round is not stored under another."""
         return f"{self.round}-{self.stored.version}"
 
-    @property
-    def saved_stamp(self) -> str:
-        """A form carries this too, so that a draft which arrives late cannot follow a newer answer."""
-        return self.saved.saved_at.isoformat() if self.saved else ""
-
     @cached_property
     def saved_values(self) -> dict[str, str]:
         return typed_values(self.question, self.answer.quantiles) | {"rationale": self.answer.rationale}
 
     @property
     def values(self) -> Mapping[str, str]:
-        return self.draft or self.saved_values
+        """What the form's fields hold."""
+        typed = self.draft or self.saved_values
+        return {name: typed.get(name, "") for name in self.saved_values}
 
     @property
     def is_outdated(self) -> bool:
         return self.draft is not None and self.draft["asked"] != self.asked
+
+    def as_save(self) -> dict[str, Any]:
+        """Return what is stored, in the form in which a browser sends it, and with words to describe it."""
+        fields = sorted(fields_of(self.question), key=lambda field: field.level)
+        return {
+            "question": self.stored.token,
+            "asked": self.draft["asked"] if self.draft else self.asked,
+            "values": self.values,
+            "action": "draft",  # sending it back then changes nothing
+            "revision": self.revision.number,
+            "about": {"text": self.question.text, "labels": [(each.name, each.label) for each in fields]},
+        }
 
 
 @dataclass(frozen=True)
@@ -105,8 +113,16 @@ class Questionnaire:
         if PanelSettings.model_validate(visit.design.settings).question_order == "mixed":
             asked.sort(key=lambda each: each.token)
         saved, drafts = standing_answers(db, person.id, round), drafts_of(db, person.id)
+        revisions = revisions_of(db, person.id)
         prompts = [
-            Prompt(number, round, _without_secrets(each), saved.get(each.id), drafts.get(each.id))
+            Prompt(
+                number,
+                round,
+                _without_secrets(each),
+                saved.get(each.id),
+                drafts.get(each.id),
+                revisions.get(each.id, Revision()),
+            )
             for number, each in enumerate(asked, 1)
         ]
         return cls(visit, round, prompts)
@@ -121,8 +137,8 @@ class Questionnaire:
 
     @property
     def stamp(self) -> str:
-        """Changes with the round, and with any question's coming, going or rewording."""
-        return hashed(" ".join(f"{prompt.stored.token} {prompt.asked}" for prompt in self.prompts))[:16]
+        """Changes with the round, with any answer, and with any question's coming, going or rewording."""
+        return hashed(repr([(each.stored.token, each.asked, each.answer) for each in self.prompts]))[:16]
 
     @property
     def review_path(self) -> str:
@@ -155,24 +171,6 @@ class Questionnaire:
         given.sort(key=lambda row: (row.quantiles[len(row.quantiles) // 2], row.quantiles, row.rationale))
         return [Answer(tuple(row.quantiles), row.rationale) for row in given]
 
-    def record(self, tx: Connection, prompt: Prompt, typed: Mapping[str, str]) -> bool:
-        """Store what was typed: as the answer if it is one, and otherwise as a draft."""
-        if typed["asked"] == prompt.asked:
-            with suppress(FieldError):
-                self._save(tx, prompt, Answer(read_quantiles(prompt.question, typed), typed["rationale"]))
-                return True
-        self.keep_draft(tx, prompt, typed)
-        return False
-
-    def keep_draft(self, tx: Connection, prompt: Prompt, typed: Mapping[str, str]) -> None:
-        if all(typed[name] == value for name, value in prompt.saved_values.items()):
-            drop_drafts(tx, self.visit.participant.id, [prompt.stored.id])
-        else:
-            save_draft(tx, self.visit.participant.id, prompt.stored.id, typed)
-
-    def skip(self, tx: Connection, prompt: Prompt, rationale: str) -> None:
-        self._save(tx, prompt, Answer(None, rationale))
-
     def submit(self, tx: Connection) -> None:
         """Questions that were left open count as skipped."""
         person = self.visit.participant
@@ -184,10 +182,6 @@ class Questionnaire:
             move_to(tx, person, DONE)  # the closing questions are asked once
         else:
             advance(tx, self.visit)
-
-    def _save(self, tx: Connection, prompt: Prompt, answer: Answer) -> None:
-        save_answers(tx, self.visit.participant.id, self.round, [(prompt.stored, answer)])
-        drop_drafts(tx, self.visit.participant.id, [prompt.stored.id])
 
 
 def _without_secrets(stored: StoredQuestion) -> StoredQuestion:

@@ -3,18 +3,22 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Request
-from starlette.datastructures import FormData
+from fastapi.responses import JSONResponse
+from sqlalchemy import Connection
 from starlette.responses import Response
 
 from app.core.errors import ConflictError
+from app.core.text import validated
 from app.i18n import gettext
 from app.panels import screens
 from app.panels.practice import PRACTICE_COUNT, feedback, practice_question
-from app.panels.quantile_form import MAX_NUMBER_LENGTH, MAX_RATIONALE_LENGTH, fields_of, read_quantiles, tidy
+from app.panels.quantile_form import is_blank, read_quantiles
 from app.panels.questionnaire import Prompt, Questionnaire
+from app.panels.questionnaire_saves import Action, QuestionSave, save_question, typed_in
 from app.panels.running import LESSON, QUESTIONS
 from app.participants.model import Visit
 from app.participants.procedure import page_frame
+from app.participants.revisions import OutOfTurnError
 from app.participants.service import is_shut_out, locked
 from app.participants.visits import Visiting
 from app.web.forms import Posted, text_of
@@ -22,6 +26,15 @@ from app.web.pages import redirect, render
 from app.web.runtime import App
 
 router = APIRouter(prefix="/p/{study_id}/{pseudonym}", include_in_schema=False)
+
+_ACTIONS: dict[str, Action] = {
+    "": "answer",
+    "next": "answer",
+    "back": "answer",
+    "review": "answer",
+    "skip": "skip",
+}
+"""What each of a question's buttons does with the fields, by the value of `go`."""
 
 
 def _is_at(visit: Visit, *stages: str) -> bool:
@@ -63,46 +76,101 @@ def question_page(request: Request, app: App, visit: Visiting, token: str) -> Re
         return redirect(visit.participant.path)
     with app.database.read() as db:
         questionnaire = Questionnaire.of(db, visit)
+        check = "check" in request.query_params
+        screen = screens.question_screen(db, questionnaire, questionnaire.prompt(token), check=check)
+    return _page(request, visit, "question", **screen)
+
+
+@router.get("/questions/{token}/skip")
+def skip_page(request: Request, app: App, visit: Visiting, token: str) -> Response:
+    """Ask before a skip discards the numbers that were typed."""
+    if not _is_at(visit, QUESTIONS):
+        return redirect(visit.participant.path)
+    with app.database.read() as db:
+        questionnaire = Questionnaire.of(db, visit)
         prompt = questionnaire.prompt(token)
-        screen = screens.question_screen(db, questionnaire, prompt)
-    errors = screens.problems_with(prompt.question, prompt.values) if "check" in request.query_params else {}
-    return _page(request, visit, "question", errors=errors, **screen)
+        if is_blank(prompt.question, prompt.values):
+            return redirect(questionnaire.path(prompt.number))
+        return _page(request, visit, "skip", **screens.question_screen(db, questionnaire, prompt))
+
+
+@router.get("/questions/{token}/onward")
+def go_onward(request: Request, app: App, visit: Visiting, token: str, go: str = "next") -> Response:
+    """Lead on from a question once it is saved: `go` is the button that was pressed."""
+    if not _is_at(visit, QUESTIONS):
+        return redirect(visit.participant.path)
+    with app.database.read() as db:
+        questionnaire = Questionnaire.of(db, visit)
+    from_review = "review" in request.query_params
+    return redirect(_path_after(questionnaire, questionnaire.prompt(token), go, from_review))
+
+
+def _path_after(questionnaire: Questionnaire, prompt: Prompt, go: str, from_review: bool) -> str:
+    here = questionnaire.path(prompt.number)
+    if go == "back":
+        return questionnaire.path(prompt.number - 1)
+    if go == "skip" and prompt.status != "skipped":
+        path = here if is_blank(prompt.question, prompt.values) else f"{here}/skip"
+        return path + "?review" * from_review
+    if go not in ("skip", "review") and prompt.status != "answered":
+        return f"{here}?check" + "&review" * from_review
+    return (
+        questionnaire.review_path if go == "review" or from_review else questionnaire.path(prompt.number + 1)
+    )
 
 
 @router.post("/questions/{token}")
-def answer_question(app: App, visit: Visiting, token: str, form: Posted) -> Response:
-    """Whatever was typed is stored before the expert is sent on, if only as a draft. Safe to send twice."""
+def answer_question(request: Request, app: App, visit: Visiting, token: str, form: Posted) -> Response:
+    """Save a form that a browser sends itself, without a script. Safe to send twice."""
     go = text_of(form, "go")
+    if go not in _ACTIONS:
+        return Response(status_code=204)
     with app.database.write() as tx:
-        visit = locked(tx, visit)
-        if not _is_at(visit, QUESTIONS):
-            raise ConflictError(gettext("You have already submitted your answers, so this was not saved."))
-        questionnaire = Questionnaire.of(tx, visit)
+        questionnaire = _open_questionnaire(tx, visit)
         prompt = questionnaire.prompt(token)
-        typed = _typed(prompt, form)
-        if go == "nowhere":  # sent as the page is hidden or closed
-            if text_of(form, "saved") == prompt.saved_stamp:
-                questionnaire.keep_draft(tx, prompt, typed)
-            return Response(status_code=204)
-        if go == "skip":
-            questionnaire.skip(tx, prompt, typed["rationale"])
-        elif not questionnaire.record(tx, prompt, typed) and go not in ("back", "review"):
-            return redirect(f"{questionnaire.path(prompt.number)}?check{'&review' * ('review' in form)}")
-    if go == "back":
-        return redirect(questionnaire.path(prompt.number - 1))
-    if go == "review" or "review" in form:
-        return redirect(questionnaire.review_path)
-    return redirect(questionnaire.path(prompt.number + 1))
+        values = {name: text_of(form, name) for name in prompt.values}
+        fields = {
+            "question": token,
+            "asked": text_of(form, "asked"),
+            "values": values,
+            "action": _ACTIONS[go],
+        }
+        save = validated(QuestionSave, fields | {"revision": prompt.revision.number + 1})
+        is_stale = text_of(form, "revision") not in ("", str(prompt.revision.number))
+        if is_stale and typed_in(prompt, save) != prompt.values:
+            screen = screens.question_screen(tx, questionnaire, prompt) | {"typed": values, "is_stale": True}
+            return _page(request, visit, "question", status_code=409, **screen)
+        save_question(tx, questionnaire, save)
+        questionnaire = Questionnaire.of(tx, questionnaire.visit)
+    return redirect(_path_after(questionnaire, questionnaire.prompt(token), go, "review" in form))
 
 
-def _typed(prompt: Prompt, form: FormData) -> dict[str, str]:
-    def cut(name: str, length: int) -> str:
-        return tidy(text_of(form, name))[:length]
+@router.post("/estimates")
+def post_estimate(app: App, visit: Visiting, save: QuestionSave) -> JSONResponse:
+    try:
+        with app.database.write() as tx:
+            save_question(tx, _open_questionnaire(tx, visit), save)
+    except OutOfTurnError as error:
+        return error.response()
+    return JSONResponse({"revision": save.revision})
 
-    # A number that is cut short must not read as another one.
-    numbers = {field.name: cut(field.name, MAX_NUMBER_LENGTH + 1) for field in fields_of(prompt.question)}
-    numbers = {name: text + "…" * (len(text) > MAX_NUMBER_LENGTH) for name, text in numbers.items()}
-    return numbers | {"rationale": cut("rationale", MAX_RATIONALE_LENGTH), "asked": cut("asked", 20)}
+
+@router.get("/estimates")
+def get_estimate(app: App, visit: Visiting, question: str) -> JSONResponse:
+    _check_is_asked(visit)
+    with app.database.read() as db:
+        return JSONResponse({"saved": [Questionnaire.of(db, visit).prompt(question).as_save()]})
+
+
+def _open_questionnaire(tx: Connection, visit: Visit) -> Questionnaire:
+    visit = locked(tx, visit)
+    _check_is_asked(visit)
+    return Questionnaire.of(tx, visit)
+
+
+def _check_is_asked(visit: Visit) -> None:
+    if not _is_at(visit, QUESTIONS):
+        raise ConflictError(gettext("You have already submitted your answers, so this was not saved."))
 
 
 @router.get("/review")

@@ -12,10 +12,11 @@ from app.core.text import FieldError
 from app.panels.numbers import as_percent, as_shown
 from app.panels.practice import practice_question
 from app.panels.quantile_form import (
+    MAX_DRAFT_LENGTH,
     MAX_NUMBER_LENGTH,
-    MAX_RATIONALE_LENGTH,
     fields_of,
     lower_limit,
+    rationale_problems,
     read_quantiles,
 )
 from app.panels.questionnaire import Prompt, Questionnaire
@@ -54,13 +55,18 @@ def resuming_screen(db: Connection, visit: Visit) -> dict[str, Any]:
     return question_screen(db, questionnaire, questionnaire.waiting[0])
 
 
-def question_screen(db: Connection, questionnaire: Questionnaire, prompt: Prompt) -> dict[str, Any]:
+def question_screen(
+    db: Connection, questionnaire: Questionnaire, prompt: Prompt, *, check: bool = False
+) -> dict[str, Any]:
+    """With `check`, the numbers' faults are shown. A half-typed answer is not at fault until it is saved."""
     others = questionnaire.others(db, prompt)
+    errors = problems_with(prompt.question, prompt.values) if check else {}
     return form_screen(prompt.question, prompt.values, others=[each.quantiles for each in others]) | {
         "questionnaire": questionnaire,
         "prompt": prompt,
         "others": others,
-        "rationale_length": MAX_RATIONALE_LENGTH,
+        "rationale_length": MAX_DRAFT_LENGTH,
+        "errors": errors | rationale_problems(prompt.values["rationale"]),
     }
 
 

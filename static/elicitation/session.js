@@ -1,55 +1,94 @@
 /** One stage's answers and their times: keeping them, saying whether they are safe, and leaving once they are. */
 
+import { offlineMessage, showRefusal, startAutosave } from "../js/autosave_page.js";
 import { t } from "../js/page.js";
+import { postForm } from "../js/request.js";
+import { tabStore } from "../js/storage.js";
 import { byId } from "./dom.js";
-import { Outbox } from "./outbox.js";
-import { postUntilAnswered } from "./request.js";
 import { Stopwatch } from "./stopwatch.js";
 
-/**
- * @typedef {import("./outbox.js").Save} Save
- *
- * @typedef {object} Items
- * @property {(save: Save) => string} keyOf
- * @property {(save: Save) => string} answerOf
- * @property {(save: Save) => string} describe Names the item to the subject.
- */
+/** @typedef {import("../js/autosave.js").State} State */
 
+const GATHER_MS = 250; // a held arrow key should not cost a commit for each step
+
+/** @template {object} A An answer, with whatever says which item it is for. */
 export class Session {
-  /** Called with an item's key when another tab's answer has replaced this one's. */
-  onReplaced = (_key) => {};
-  /** Called before the page is hidden, to pass on what is half done. */
-  onHide = () => {};
-  #outbox;
+  /** @type {(key: string) => void} Called when an answer from elsewhere has replaced an item's. */
+  onReplaced = () => {};
+  /** Called when any item's answer has changed, here or elsewhere. */
+  onChanged = () => {};
+  /** @type {import("../js/autosave.js").Autosave<A & {ms?: number}>} */
+  #autosave;
+  /** @type {import("../js/storage.js").Store<string[]>} */
+  #drafts;
   #stopwatch;
-  #items;
+  #keyOf;
+  /** @type {string | null} */
   #current = null;
+  /** @type {State | null} */
+  #state = null;
   #leaving = false;
+  #isRefusing = false;
 
   /**
    * @param {{stage: string, save_url: string}} task
-   * @param {Save[]} saved
-   * @param {Items} items
+   * @param {(A & {ms: number, revision: number})[]} saved
+   * @param {import("../js/autosave_page.js").Items<A>} items
    */
   constructor(task, saved, items) {
     const scope = `${task.save_url} ${task.stage}`;
-    this.#items = items;
+    this.#keyOf = items.keyOf;
     this.#stopwatch = new Stopwatch(scope);
-    this.#outbox = new Outbox(task.save_url, scope, saved, {
-      ...items,
-      onState: showState,
-      preferMine: (mine) => askWhichTab(items.describe(mine)),
-      onReplaced: (key) => this.onReplaced(key),
-      onRefused: showRefusal,
+    this.#drafts = tabStore(`${scope} draft `);
+    this.#autosave = startAutosave({
+      url: task.save_url,
+      query: { stage: task.stage },
+      scope,
+      saved,
+      items,
+      delayMs: GATHER_MS,
+      onHide: () => this.#saveTime(this.#current),
+      onState: (state) => this.#showState(state),
+      onReplaced: (key) => {
+        this.onChanged();
+        this.onReplaced(key);
+      },
+      onRefused: ({ reason }) => showRefusal(reason),
     });
-    document.addEventListener("visibilitychange", () => document.hidden && this.#putAway());
-    window.addEventListener("pagehide", () => this.#putAway());
-    window.addEventListener("pageshow", (event) => event.persisted && location.reload());
+    this.#showState(this.#autosave.isIdle ? null : "saving");
   }
 
   /** @param {string} key */
   latest(key) {
-    return this.#outbox.latest(key);
+    return this.#autosave.latest(key);
+  }
+
+  /**
+   * The text that the subject has typed for an item and not confirmed.
+   * @param {string} key
+   */
+  draft(key) {
+    return this.#drafts.get(key);
+  }
+
+  /**
+   * Keep unconfirmed text through a reload. It is never sent.
+   * @param {string} key
+   * @param {string[] | null} texts Null forgets it.
+   */
+  keepDraft(key, texts) {
+    if (texts) this.#drafts.set(key, texts);
+    else this.#drafts.remove(key);
+    this.#showState(this.#state);
+  }
+
+  /**
+   * Say whether the page shows a choice that it has refused, beside which "Saved" would be false.
+   * @param {boolean} isRefusing
+   */
+  setRefusing(isRefusing) {
+    this.#isRefusing = isRefusing;
+    this.#showState(this.#state);
   }
 
   /**
@@ -64,9 +103,12 @@ export class Session {
     this.#saveTime(left);
   }
 
-  /** @param {Record<string, any>} answer */
+  /** @param {A} answer One that the subject has confirmed. */
   save(answer) {
-    this.#outbox.put({ ...answer, ms: this.#stopwatch.ms(this.#items.keyOf(answer)) });
+    const key = this.#keyOf(answer);
+    this.#autosave.put({ ...answer, ms: this.#stopwatch.ms(key) });
+    this.keepDraft(key, null);
+    this.onChanged();
   }
 
   /** Go on to the next stage, once every answer is committed. */
@@ -74,71 +116,32 @@ export class Session {
     if (this.#leaving) return;
     this.attend(null);
     this.#leaving = true;
-    const form = byId("leave");
-    const body = new URLSearchParams(new FormData(form));
     byId("work").inert = true;
-    await this.#outbox.drain();
-    // Whatever the server makes of it, the page that it shows next is the right one.
-    const isServer = (response) => response.type === "opaqueredirect" || response.status >= 400;
-    await postUntilAnswered(form.action, { body }, isServer, () => showState("waiting"));
-    this.#outbox.forget();
+    if (!(await this.#autosave.send())) return;
+    await postForm(document.forms.namedItem("leave"), () => this.#showState("waiting"));
+    this.#autosave.forget();
     this.#stopwatch.forget();
-    location.replace(location.pathname);
+    this.#drafts.clear();
+    location.replace(location.pathname); // whatever the server made of it, the page that it shows is right
   }
 
   /** @param {string | null} key */
   #saveTime(key) {
-    const latest = this.latest(key);
-    if (latest && this.#stopwatch.ms(key) > latest.ms) this.save(latest);
+    const ms = this.#stopwatch.ms(key);
+    if (ms > this.latest(key)?.ms)
+      this.#autosave.amend(key, /** @type {Partial<A & {ms: number}>} */ ({ ms }));
   }
 
-  #putAway() {
-    if (this.#leaving) return;
-    this.onHide();
-    this.#stopwatch.run(this.#current);
-    this.#saveTime(this.#current);
-    this.#outbox.send();
+  /** @param {State | null} state Null before the first save. */
+  #showState(state) {
+    this.#state = state;
+    const isUnconfirmed = this.#isRefusing || this.#drafts.entries().length > 0;
+    const shown = state !== "waiting" && isUnconfirmed ? "unconfirmed" : (state ?? "");
+    /** @type {Record<string, string>} */
+    const words = { "": "", saving: t("Saving…"), saved: t("Saved") };
+    byId("save-state").textContent = words[shown] ?? t("Not saved yet");
+    byId("save-state").dataset.state = shown;
+    const alert = state === "waiting" ? offlineMessage() : "";
+    if (byId("connection").textContent !== alert) byId("connection").textContent = alert;
   }
-}
-
-/** @param {"saving" | "saved" | "waiting"} state */
-function showState(state) {
-  const words = { saving: t("Saving…"), saved: t("Saved"), waiting: t("Not saved yet") };
-  const alert = byId("connection");
-  byId("save-state").textContent = words[state];
-  byId("save-state").dataset.state = state;
-  if (state !== "waiting") {
-    alert.textContent = "";
-  } else if (!alert.textContent) {
-    alert.textContent = t(
-      "The server cannot be reached. Your answers are kept, and will be sent once it is back.",
-    );
-  }
-}
-
-/**
- * A dialog that stays until one of its buttons is pressed.
- * @param {HTMLDialogElement} dialog
- * @param {string} detail
- * @returns {Promise<string>} That button's value.
- */
-async function ask(dialog, detail) {
-  dialog.querySelector(".detail").textContent = detail;
-  dialog.returnValue = "";
-  while (!dialog.returnValue) {
-    dialog.showModal();
-    await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
-  }
-  return dialog.returnValue;
-}
-
-/** @param {string} item */
-async function askWhichTab(item) {
-  return (await ask(byId("two-tabs"), item)) === "mine";
-}
-
-/** @param {string} reason */
-async function showRefusal(reason) {
-  await ask(byId("refused"), reason);
-  location.reload();
 }

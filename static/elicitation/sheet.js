@@ -1,5 +1,6 @@
 /** A method's rows with their answers, widgets and tree: what both ways of showing them are built on. */
 
+import { asShown } from "../js/numbers.js";
 import { t } from "../js/page.js";
 import { mountCopy } from "../methods/contract.js";
 import { byId } from "./dom.js";
@@ -8,28 +9,45 @@ import { inWords, keyOf, situationsOf } from "./situations.js";
 import { Tree } from "./tree.js";
 
 /** @typedef {import("./situations.js").Situation} Situation */
+/** @typedef {{method: string, variable: string, row: number, probabilities: number[]}} Row */
+
+/**
+ * @typedef {object} Task
+ * @property {string} stage
+ * @property {string} save_url
+ * @property {string} method
+ * @property {import("./situations.js").Table[]} tables
+ * @property {(Omit<Row, "method"> & {ms: number, revision: number})[]} saved
+ */
 
 export class Sheet {
-  /** Called when the subject picks a situation from the tree. */
-  onChoose = (_situation) => {};
+  /** @type {(situation: Situation) => void} Called when the subject picks a situation from the tree. */
+  onChoose = () => {};
   #task;
   #method;
   #tree;
 
   /**
-   * @param {any} task
-   * @param {any} method The method's script.
+   * @param {Task} task
+   * @param {import("../methods/contract.js").Method} method The method's script.
    */
   constructor(task, method) {
     this.#task = task;
     this.#method = method;
     this.situations = situationsOf(task.tables);
     const saved = task.saved.map((row) => ({ ...row, method: task.method }));
-    this.session = new Session(task, saved, {
+    /** @type {import("../js/autosave_page.js").Items<Row>} */
+    const rows = {
       keyOf,
       answerOf: (save) => save.probabilities.join(),
       describe: (save) => inWords(this.withKey(keyOf(save))),
-    });
+      lines: (save) =>
+        this.withKey(keyOf(save)).table.states.map(
+          ({ label }, state) => `${label}: ${asShown(Number(save.probabilities[state].toFixed(6)))}`,
+        ),
+    };
+    this.session = new Session(task, saved, rows);
+    this.session.onChanged = () => this.#showProgress();
     this.#tree = new Tree(byId("tree"), this.situations, (situation) => this.onChoose(situation));
     this.#showProgress();
   }
@@ -38,9 +56,12 @@ export class Sheet {
     return this.situations.filter((situation) => !this.isAnswered(situation));
   }
 
-  /** @param {Situation} situation */
-  isAnswered(situation) {
-    return this.session.latest(situation.key) !== undefined;
+  /**
+   * A row whose answer is being retyped counts as unanswered, so that it comes up again after a reload.
+   * @param {Situation} situation
+   */
+  isAnswered({ key }) {
+    return this.session.latest(key) !== undefined && !this.session.draft(key);
   }
 
   /** @param {string} key */
@@ -59,14 +80,14 @@ export class Sheet {
    * @param {HTMLElement} holder
    */
   mount({ key, table, row }, holder) {
-    const template = byId(`widget-${this.#task.tables.indexOf(table)}`);
+    const template = /** @type {HTMLTemplateElement} */ (byId(`widget-${this.#task.tables.indexOf(table)}`));
     return mountCopy(this.#method, template, holder, {
       saved: this.session.latest(key)?.probabilities ?? null,
       start: table.start,
-      onSet: (probabilities) => {
-        this.session.save({ method: this.#task.method, variable: table.name, row, probabilities });
-        this.#showProgress();
-      },
+      draft: this.session.draft(key),
+      onDraft: (texts) => this.session.keepDraft(key, texts),
+      onSet: (probabilities) =>
+        this.session.save({ method: this.#task.method, variable: table.name, row, probabilities }),
     });
   }
 

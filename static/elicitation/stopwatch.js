@@ -1,18 +1,21 @@
-import { Shelf } from "./shelf.js";
+import { tabStore } from "../js/storage.js";
 
 const MAX_MS = 24 * 3600 * 1000; // the server's limit
 
 /** Time per item, which runs for one item at a time and only while the page is visible. */
 export class Stopwatch {
-  #shelf;
+  /** @type {import("../js/storage.js").Store<number>} */
+  #store;
   #totals;
+  /** @type {string | null} */
   #key = null;
+  /** @type {number | null} */
   #since = null;
 
   /** @param {string} scope */
   constructor(scope) {
-    this.#shelf = new Shelf("sessionStorage", `${scope} time`);
-    this.#totals = new Map(this.#shelf.entries());
+    this.#store = tabStore(`${scope} time `);
+    this.#totals = new Map(this.#store.entries());
     document.addEventListener("visibilitychange", () => this.#lap());
   }
 
@@ -34,14 +37,14 @@ export class Stopwatch {
 
   forget() {
     this.#key = null;
-    this.#shelf.clear();
+    this.#store.clear();
   }
 
   #lap() {
     const now = performance.now();
     if (this.#key !== null && this.#since !== null) {
       this.#totals.set(this.#key, this.#totals.get(this.#key) + now - this.#since);
-      this.#shelf.put(this.#key, this.#totals.get(this.#key));
+      this.#store.set(this.#key, this.#totals.get(this.#key));
     }
     this.#since = document.hidden ? null : now;
   }

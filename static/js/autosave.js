@@ -58,7 +58,7 @@
 /** @template {object} A */
 export class Autosave {
   #options;
-  /** @type {Map<string, Save<A>>} The newest that the server is known to have. */
+  /** @type {Map<string, Save<A> | undefined>} The newest that the server is known to have. */
   #stored = new Map();
   /** @type {Entry<A>[]} */
   #queue;
@@ -74,7 +74,9 @@ export class Autosave {
    */
   constructor(saved, options) {
     this.#options = options;
-    for (const save of [...saved, ...options.committed.entries().map(([, each]) => each)]) this.#note(save);
+    for (const save of [...saved, ...options.committed.entries().map(([, each]) => each)]) {
+      if (this.#isNews(save)) this.#stored.set(options.keyOf(save), save);
+    }
     this.#queue = options.waiting.entries().map(([, entry]) => entry);
   }
 
@@ -121,7 +123,8 @@ export class Autosave {
     if (entry) {
       entry.save = { ...entry.save, ...details };
       this.#options.waiting.set(entry.id, entry);
-    } else if (this.#stored.has(key)) {
+    } else if (this.#stored.get(key)) {
+      /** @type {Save<A>} */
       const save = { ...this.#stored.get(key), ...details, writer: undefined, sequence: undefined };
       this.#add({ id: this.#idOf(this.#nextSequence()), save, isAmendment: true });
     }
@@ -144,7 +147,8 @@ export class Autosave {
     this.send();
     for (const save of await this.#options.load()) {
       const key = this.#options.keyOf(save);
-      if (!this.#pending(key).length) this.#reporting(key, () => this.#note(save));
+      if (this.#pending(key).length || !this.#isNews(save)) continue;
+      this.#reporting(key, () => this.#remember(key, save));
     }
   }
 
@@ -184,8 +188,7 @@ export class Autosave {
   #acknowledge(entry, sent) {
     const key = this.#options.keyOf(sent);
     this.#reporting(key, () => {
-      if (sent.revision >= (this.#stored.get(key)?.revision ?? 0)) this.#stored.set(key, sent);
-      this.#options.committed.set(key, this.#stored.get(key));
+      if (sent.revision >= (this.#stored.get(key)?.revision ?? 0)) this.#remember(key, sent);
       if (entry.save === sent) this.#drop([entry]);
     });
     for (const next of this.#pending(key)) {
@@ -200,7 +203,7 @@ export class Autosave {
    * @param {Conflict<A>} conflict
    */
   async #reconcile(sent, { saved: theirs, lastFromWriter }) {
-    const { keyOf, answerOf, choose, committed } = this.#options;
+    const { keyOf, answerOf, choose } = this.#options;
     const key = keyOf(sent);
     this.#adopt();
     const mine = this.#pending(key).at(-1);
@@ -208,9 +211,7 @@ export class Autosave {
     const { writer, revision } = mine.save;
     if (writer !== sent.writer || (writer && revision > sent.revision)) return; // it needs a reply of its own
 
-    this.#stored.delete(key);
-    committed.remove(key);
-    if (theirs) this.#note(theirs);
+    this.#remember(key, theirs);
     if (mine.isAmendment || lastFromWriter?.sequence >= mine.save.sequence) {
       this.#reporting(key, () => this.#drop([mine])); // it got through, and only the reply was lost
     } else if (!theirs || theirs.revision === lastFromWriter?.revision) {
@@ -281,10 +282,18 @@ export class Autosave {
   }
 
   /** @param {Save<A>} save */
-  #note(save) {
-    const key = this.#options.keyOf(save);
-    const known = this.#stored.get(key);
-    if (!known || save.revision > known.revision) this.#stored.set(key, save);
+  #isNews(save) {
+    return save.revision > (this.#stored.get(this.#options.keyOf(save))?.revision ?? -1);
+  }
+
+  /**
+   * Note what the server has, for this page and for the next in this tab.
+   * @param {string} key
+   * @param {Save<A> | null} save
+   */
+  #remember(key, save) {
+    this.#stored.set(key, save ?? undefined);
+    this.#options.committed.set(key, save);
   }
 
   /**

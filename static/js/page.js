@@ -8,6 +8,7 @@ export function pageData(id) {
   return JSON.parse(document.getElementById(id)?.textContent ?? "null");
 }
 
+/** @type {Record<string, string>} */
 const catalogue = pageData("script-messages") ?? {};
 
 /**

@@ -1,4 +1,4 @@
-/** A field for each state. A row is set on leaving a field, since `1` may be the start of `15%`. */
+/** A field for each state. A row is set only when the subject leaves a field: `1` may be the start of `15%`. */
 
 import { t } from "../js/page.js";
 import { apportion, sum } from "./shares.js";
@@ -9,15 +9,17 @@ import { readTyped, WHOLE, written } from "./typed.js";
  * @param {import("./contract.js").Options} options
  * @returns {import("./contract.js").Widget}
  */
-export function mount(root, { saved, onSet }) {
+export function mount(root, { saved, draft, onSet, onDraft }) {
   const fields = [...root.querySelectorAll("input")];
   const total = root.querySelector(".total");
+  /** @type {HTMLButtonElement | null} */
   const rescale = root.querySelector(".rescale");
   const read = () => fields.map((field) => readTyped(field.value));
   const typedSum = () => sum(read().map(({ value }) => value ?? 0));
   const isFilled = () => read().every(({ value }) => value !== undefined);
+  const isUnanswered = () => !answered && fields.every((field) => !field.value.trim());
   let answered = saved !== null;
-  let edited = false;
+  let edited = Boolean(draft);
 
   /** @param {string} message */
   function say(message) {
@@ -42,7 +44,7 @@ export function mount(root, { saved, onSet }) {
     const typed = read();
     for (const [state, field] of fields.entries()) field.ariaInvalid = String("problem" in typed[state]);
     const problem = typed.find((each) => each.problem)?.problem;
-    if (!problem && !answered && fields.every((field) => !field.value.trim())) return true;
+    if (isUnanswered()) return true;
     if (problem) {
       say(problem);
     } else if (!isFilled()) {
@@ -62,10 +64,11 @@ export function mount(root, { saved, onSet }) {
       const { value } = readTyped(field.value);
       if (fields.length === 2) fields[1 - state].value = value === undefined ? "" : written(WHOLE - value);
       edited = true;
+      onDraft?.(isUnanswered() ? null : fields.map((each) => each.value));
       say("");
       showTotal();
     });
-    field.addEventListener("change", () => commit(false));
+    field.addEventListener("blur", () => isLeftOnPurpose(field) && commit(false));
     field.addEventListener("keydown", (event) => {
       const blank = fields.find((other) => !other.value.trim());
       if (event.key !== "Enter" || !blank || readTyped(field.value).value === undefined) return;
@@ -81,6 +84,7 @@ export function mount(root, { saved, onSet }) {
   });
   const stored = saved?.map((p) => Math.round(p * WHOLE));
   if (stored) fill(apportion(WHOLE, stored));
+  for (const [state, text] of draft?.entries() ?? []) fields[state].value = text;
   showTotal();
 
   return {
@@ -92,4 +96,13 @@ export function mount(root, { saved, onSet }) {
     settle: () => commit(true),
     prompt: () => say(t("Please type a chance for each outcome.")),
   };
+}
+
+/**
+ * Whether the subject moved the focus. A dialog, another window or a redrawn row takes it unasked.
+ * @param {HTMLInputElement} field One that has just lost the focus.
+ */
+function isLeftOnPurpose(field) {
+  const isWindowLeft = document.activeElement === field || document.hidden;
+  return !isWindowLeft && !document.querySelector("dialog[open]") && !field.closest("[inert]");
 }

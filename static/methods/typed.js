@@ -1,12 +1,13 @@
 /** Reading a typed probability. */
 
+import { normalize, readings, withDecimalMark } from "../js/numbers.js";
 import { t } from "../js/page.js";
 
 /** Typed chances are held as whole millionths, so that their sum is exact. */
 export const WHOLE = 1_000_000;
 
 /** @param {number} millionths */
-export const written = (millionths) => String(millionths / WHOLE);
+export const written = (millionths) => withDecimalMark(String(millionths / WHOLE));
 
 /**
  * `0.35`, `.35`, `0,35` and `35%` are the same. A blank has neither a value nor a problem.
@@ -14,10 +15,13 @@ export const written = (millionths) => String(millionths / WHOLE);
  * @returns {{value?: number, problem?: string}}
  */
 export function readTyped(typed) {
-  const text = typed.normalize("NFKC").trim();
+  const text = normalize(typed);
   if (!text) return {};
-  const [, digits, percent] = /^(\d+[.,]?\d*|[.,]\d+)\s*(%?)$/.exec(text) ?? [];
-  const number = Number(digits?.replace(",", "."));
+  const [, digits = "", percent] = /^([\d.,]+) ?(%?)$/.exec(text) ?? [];
+  const [number] = readings(digits); // of two readings, only the lesser can be a chance
+  if (number <= 100 && /[.,]$/.test(digits)) {
+    return { problem: t("Please finish this number, or remove its last character.") };
+  }
   if (number <= (percent ? 100 : 1)) return { value: Math.round(number * (percent ? WHOLE / 100 : WHOLE)) };
   if (number <= 100) {
     const decimal = written(Math.round((number * WHOLE) / 100));

@@ -29,7 +29,7 @@ const TAIL = 0.18;
  */
 export function drawPlot(svg, setting, points) {
   const others = setting.others ?? [];
-  const truth = setting.truth ?? [];
+  const truth = typeof setting.truth === "number" ? [setting.truth] : [];
   const values = points.map((point) => point.value);
   const width = svg.getBoundingClientRect().width;
   const row = Math.min(14, Math.max(4, 200 / (others.length || 1)));
@@ -52,7 +52,7 @@ export function drawPlot(svg, setting, points) {
   for (const value of [values[0], values.at(-1), ...values.slice(1, -1)].slice(0, values.length)) {
     label(asShown(value), x(value), [base + LINE + 2, base + 2 * LINE + 2], "value");
   }
-  for (const value of [truth].flat()) {
+  for (const value of truth) {
     add(svg, "line", { class: "truth", x1: x(value), x2: x(value), y1: TOP - 6, y2: base + 5 });
     label(t("True value"), x(value), [TOP - 10], "truth");
   }
@@ -112,12 +112,15 @@ function drawBins(svg, points, x, base, width) {
  * Writes each label on the first of its lines where it has room, and otherwise leaves it out.
  * @param {SVGElement} svg
  * @param {number} width
+ * @returns {(text: string, at: number, lines: number[], kind: string) => void}
  */
 function labeller(svg, width) {
+  /** @type {{x: number, y: number, half: number}[]} */
   const taken = [];
   return (text, at, lines, kind) => {
     const half = (text.length * LETTER) / 2;
     const x = Math.min(Math.max(at, half), width - half);
+    /** @param {number} y */
     const isFree = (y) => taken.every((each) => each.y !== y || Math.abs(each.x - x) > each.half + half + 4);
     const y = lines.find(isFree);
     if (y === undefined) return;

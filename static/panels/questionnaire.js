@@ -1,14 +1,15 @@
 /** The quantile form. It works without this script, which adds the read-back and the safe keeping. */
 
+import { newScreen } from "../js/gestures.js";
 import { asTyped, readings } from "../js/numbers.js";
 import { t } from "../js/page.js";
-import { keepTyping } from "./keeping.js";
 import { readBack, setting } from "./readback.js";
+import { saveBeforeReview, saveQuestion } from "./saving.js";
 
 /** @type {HTMLFormElement | null} */
 const form = document.querySelector("#answer");
-/** @type {HTMLInputElement[]} In the order in which they are asked. */
-const inputs = [...document.querySelectorAll("[data-level]")];
+/** In the order in which they are asked. */
+const inputs = [...document.querySelectorAll("input")].filter((input) => input.dataset.level);
 
 function update() {
   const points = setting.example
@@ -40,7 +41,10 @@ function query(input, message = "", choices = []) {
   const buttons = choices.map((text) => {
     const button = Object.assign(document.createElement("button"), { type: "button", textContent: text });
     button.className = "button secondary";
-    button.addEventListener("click", () => enter(input, text));
+    button.addEventListener("click", () => {
+      enter(input, text);
+      newScreen(); // the query goes, and what was below it moves up
+    });
     return button;
   });
   box.querySelector("p").textContent = message;
@@ -48,7 +52,11 @@ function query(input, message = "", choices = []) {
   input.setAttribute("aria-invalid", String(Boolean(message)));
 }
 
-/** @param {HTMLInputElement} input */
+/**
+ * Ask which number is meant, if there are two. This is done as it is typed: on leaving the field, the query
+ * would move whatever is being pressed.
+ * @param {HTMLInputElement} input
+ */
 function queryIfAmbiguous(input) {
   const [small, large] = readings(input.value).map(asTyped);
   if (large === undefined) return;
@@ -56,18 +64,22 @@ function queryIfAmbiguous(input) {
   query(input, message, [large, small]);
 }
 
-if (form?.method === "post") keepTyping(form);
+/** @param {HTMLInputElement} input One whose text has changed. */
+function reread(input) {
+  query(input);
+  queryIfAmbiguous(input);
+  update();
+}
+
+if (form?.method === "post") saveQuestion(form, () => inputs.forEach(reread));
+if (document.querySelector(".review")) saveBeforeReview(document.forms.namedItem("submission"));
 inputs.forEach((input, place) => {
   queryIfAmbiguous(input);
-  input.addEventListener("change", () => queryIfAmbiguous(input));
-  input.addEventListener("input", () => {
-    query(input);
-    update();
-  });
+  input.addEventListener("input", () => reread(input));
   input.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !inputs[place + 1]) return;
     event.preventDefault();
-    inputs[place + 1].focus();
+    if (!event.repeat) inputs[place + 1].focus();
   });
   input.parentElement.querySelector(".sign")?.addEventListener("click", () => {
     const text = input.value.trim();

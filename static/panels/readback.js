@@ -30,6 +30,7 @@ function problemWith(values) {
 
 /** @param {import("./plot.js").Point[]} points */
 function inWords(points) {
+  /** @param {import("./plot.js").Point} point */
   const amount = ({ value }) => `${asShown(value)}\u00a0${setting.unit}`.trim();
   const median = points.find((point) => point.level === 0.5);
   const ends = points.filter((point) => point !== median);

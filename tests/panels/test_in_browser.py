@@ -4,35 +4,13 @@ from playwright.sync_api import expect
 
 from app.db.tables.panels import panel_drafts
 from app.db.tables.studies import studies
-from tests.panels.support import ANSWERS, QUESTIONS, TEXTS, classical, numbers, ok, saved
+from tests.panels.browsing import fill, planned, press, start, submit
+from tests.panels.support import ANSWERS, QUESTIONS, classical, numbers, ok, saved
 from tests.support.browser import assert_accessible
 from tests.support.lab import wait_for
 
 FIRST, SECOND, THIRD = ANSWERS
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
-LABELS = ("Low value", "Best estimate", "High value")
-
-
-def press(page, name):
-    """A button or a link that leads to another page."""
-    with page.expect_navigation():
-        page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).first.click()
-
-
-def start(page, link):
-    page.goto(link)
-    press(page, "I agree")
-    press(page, "Go to the questions")
-
-
-def planned(page, name):
-    text = page.locator("h1").inner_text()
-    return next(quantiles for id_, quantiles in ANSWERS[name].items() if TEXTS[id_] == text)
-
-
-def fill(page, values):
-    for label, value in zip(LABELS, values, strict=False):
-        page.get_by_label(label).fill(str(value))
 
 
 def answer(page, name, count):
@@ -58,7 +36,7 @@ def test_three_experts_answer_and_the_results_equal_the_command_lines(panel, new
     press(phone, "Go to the questions")
     answer(phone, FIRST, 4)
     assert_accessible(phone)
-    press(phone, "Submit my answers")
+    submit(phone)
 
     keyboard = new_page()
     start(keyboard, panel.links[SECOND])
@@ -67,7 +45,7 @@ def test_three_experts_answer_and_the_results_equal_the_command_lines(panel, new
         keyboard.get_by_label("Low value").focus()
         with keyboard.expect_navigation():
             keyboard.keyboard.type(f"{low}\n{high}\n{median}\n")
-    press(keyboard, "Submit my answers")
+    submit(keyboard)
 
     leaver = new_page()
     start(leaver, panel.links[THIRD])
@@ -82,7 +60,7 @@ def test_three_experts_answer_and_the_results_equal_the_command_lines(panel, new
     expect(resumed.get_by_text("Question 3 of 4")).to_be_visible()
     expect(resumed.get_by_label("Low value")).to_have_value(str(planned(resumed, THIRD)[0]))
     answer(resumed, THIRD, 2)
-    press(resumed, "Submit my answers")
+    submit(resumed)
 
     assert {name: panel.answers(name) for name in ANSWERS} == ANSWERS
     results = panel.results()
@@ -115,7 +93,7 @@ def test_nothing_typed_is_lost_or_guessed(panel, page):
     page.get_by_label("Best estimate").fill("2000")
     page.context.set_offline(True)
     page.get_by_role("button", name="Save and continue").click()
-    expect(page.get_by_text("There is no connection")).to_be_visible()
+    expect(page.get_by_text("The server cannot be reached")).to_be_visible()
     with page.expect_navigation():
         page.context.set_offline(False)
     assert list(panel.answers(FIRST).values()) == [[1500, 2000, 3000]]

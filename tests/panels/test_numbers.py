@@ -67,3 +67,12 @@ def test_a_fault_is_laid_at_its_field(question, typed, field, words):
         read_quantiles(question, dict(zip(("at_5", "at_50", "at_95"), typed, strict=True)))
     assert list(refusal.value.fields) == [field]
     assert words in refusal.value.fields[field]
+
+
+@pytest.mark.parametrize("best", ["80", ""])
+def test_a_low_value_above_the_high_one_marks_both(best):
+    with pytest.raises(FieldError) as refusal:
+        read_quantiles(Question("q"), {"at_5": "90", "at_50": best, "at_95": "70"})
+    assert set(refusal.value.fields) == {"at_5", "at_50", "at_95"}
+    assert "less than “High value”, which is 70" in refusal.value.fields["at_5"]
+    assert "more than “Low value”, which is 90" in refusal.value.fields["at_95"]

@@ -4,7 +4,13 @@ import traceback
 import pytest
 
 from app.db.engine import Database
-from app.db.tables.panels import earlier_panel_answers, panel_answers, panel_drafts, panel_experts
+from app.db.tables.panels import (
+    earlier_panel_answers,
+    panel_answers,
+    panel_drafts,
+    panel_experts,
+    panel_revisions,
+)
 from tests.panels.support import ANSWERS, QUESTIONS, TEXTS, Expert, Panel, ok
 from tests.support.lab import hidden_fields
 
@@ -209,10 +215,10 @@ def test_erasure_takes_everything_of_an_expert(panel):
     expert = panel.expert(FIRST)
     for typed in ([1, 2, 3], [4, 5, 6], [7, "", ""]):
         ok(expert.answer(QUESTIONS[0]["id"], typed))
-    tables = (panel_answers, earlier_panel_answers, panel_drafts, panel_experts)
-    assert [panel.lab.count(table) for table in tables] == [1, 1, 1, 1]
+    tables = (panel_answers, earlier_panel_answers, panel_drafts, panel_experts, panel_revisions)
+    assert [panel.lab.count(table) for table in tables] == [1] * 5
     ok(panel.lab.api.delete(f"{panel.path}/participants/{panel.ids[FIRST]}"))
-    assert [panel.lab.count(table) for table in tables] == [0, 0, 0, 0]
+    assert [panel.lab.count(table) for table in tables] == [0] * 5
 
 
 def test_the_lesson_teaches_the_levels_that_the_questions_ask(lab):

@@ -71,6 +71,7 @@ answers = Table(
     Column("ms", Integer, nullable=False),  # visible time on this row, over all visits
     Column("revision", Integer, nullable=False),  # counts the saves, so that a late one cannot win
     Column("answered_at", Moment, nullable=False),
+    Column("writers", JSON),  # the last save of each page, so that it can tell what got through
 )
 
 structure_answers = Table(
@@ -83,4 +84,5 @@ structure_answers = Table(
     Column("ms", Integer, nullable=False),
     Column("revision", Integer, nullable=False),
     Column("finished_at", Moment),
+    Column("writers", JSON),
 )

@@ -58,6 +58,18 @@ panel_drafts = Table(
     Column("typed", JSON, nullable=False),
 )
 
+# Counts the changes to an expert's answer and draft together, so that an older one cannot replace a newer.
+panel_revisions = Table(
+    "panel_revisions",
+    metadata,
+    owner("participant_id", "participants", primary_key=True),
+    owner("question_id", "panel_questions", primary_key=True, index=True),
+    Column("revision", Integer, nullable=False),
+    Column(
+        "writers", JSON, nullable=False
+    ),  # the last save of each page, so that it can tell what got through
+)
+
 earlier_panel_answers = numbered(
     "earlier_panel_answers",
     owner("participant_id", "participants", index=True),

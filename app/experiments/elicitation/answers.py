@@ -4,7 +4,7 @@ from math import fsum
 from typing import Annotated
 
 from pydantic import Field, StrictFloat, StrictInt
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import Connection, select
 from starlette.datastructures import FormData
 
 from app.core.errors import ConflictError
@@ -12,18 +12,19 @@ from app.core.text import FieldError
 from app.db.tables.base import now
 from app.db.tables.experiments import answers
 from app.experiments.elicitation import places
-from app.experiments.elicitation.revisions import Save, Saved, not_this_stage
+from app.experiments.elicitation.saves import TimedSave, store_in_turn
 from app.experiments.experiment import MAX_ELICITED_STATES, Experiment, experiment_of
 from app.experiments.subjects import get_subject
 from app.i18n import gettext
 from app.methods.registry import METHODS
 from app.participants.model import Visit
+from app.participants.revisions import Saved
 from app.participants.service import locked
 
 _SUM_TOLERANCE = 1e-9
 
 
-class RowSave(Save):
+class RowSave(TimedSave):
     method: str
     variable: str
     row: Annotated[StrictInt, Field(ge=0)]
@@ -36,34 +37,37 @@ def current_method(db: Connection, visit: Visit) -> str | None:
     return places.current(visit, places.METHOD, get_subject(db, visit.participant.id).method_order)
 
 
-def saved_rows(db: Connection, visit: Visit, method: str, *only: ColumnElement[bool]) -> list[Saved]:
+def saved_rows(db: Connection, visit: Visit, method: str) -> list[Saved]:
     query = select(*answers.c["variable", "row", "probabilities", "ms", "revision"])
-    own = query.where(answers.c.participant_id == visit.participant.id, answers.c.method == method, *only)
+    own = query.where(answers.c.participant_id == visit.participant.id, answers.c.method == method)
     return [dict(row) for row in db.execute(own.order_by(answers.c.variable, answers.c.row)).mappings()]
+
+
+def current_rows(db: Connection, visit: Visit) -> list[Saved]:
+    """Return the rows of the method that the subject is at, each in the form in which it is sent."""
+    method = current_method(db, visit) or ""
+    return [{"method": method} | row for row in saved_rows(db, visit, method)]
 
 
 def save_row(tx: Connection, visit: Visit, save: RowSave) -> None:
     _check(experiment_of(visit.design), save)
     visit = locked(tx, visit)
-    place = (answers.c.variable == save.variable) & (answers.c.row == save.row)
-    saved = next(iter(saved_rows(tx, visit, save.method, place)), None)
-    if save.repeats(saved, probabilities=save.probabilities):
-        return
-    if save.method != current_method(tx, visit):
-        raise not_this_stage()
-    save.check_follows(saved)
     method = METHODS[save.method]
-    key = {"participant_id": visit.participant.id, **save.model_dump(include={"method", "variable", "row"})}
-    values = {
-        "probabilities": save.probabilities,
-        "start": method.start(len(save.probabilities)),
-        "method_version": method.version,
-        "ms": save.ms_after(saved),
-        "revision": save.revision,
-        "answered_at": now(),
-    }
-    tx.execute(
-        update(answers).filter_by(**key).values(values) if saved else insert(answers).values(key | values)
+    store_in_turn(
+        tx,
+        answers,
+        save,
+        key={
+            "participant_id": visit.participant.id,
+            **save.model_dump(include={"method", "variable", "row"}),
+        },
+        answer={"probabilities": save.probabilities},
+        stamps={
+            "start": method.start(len(save.probabilities)),
+            "method_version": method.version,
+            "answered_at": now(),
+        },
+        is_asked_now=save.method == current_method(tx, visit),
     )
 
 

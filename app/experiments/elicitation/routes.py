@@ -8,12 +8,12 @@ from fastapi.responses import JSONResponse
 from sqlalchemy import Connection
 
 from app.core.errors import NotFoundError
-from app.experiments.elicitation.answers import RowSave, save_row
-from app.experiments.elicitation.revisions import OutOfTurnError, Save
-from app.experiments.elicitation.structure import StructureSave, save_structure
+from app.experiments.elicitation.answers import RowSave, current_rows, save_row
+from app.experiments.elicitation.saves import not_this_stage
+from app.experiments.elicitation.structure import StructureSave, current_structure, save_structure
 from app.participants.model import Visit
+from app.participants.revisions import OutOfTurnError, Save, Saved
 from app.participants.visits import Visiting
-from app.web.errors import status_of
 from app.web.runtime import App, Runtime
 
 router = APIRouter(prefix="/p/{study_id}/{pseudonym}", include_in_schema=False)
@@ -31,14 +31,38 @@ def post_structure(app: App, visit: Visiting, save: StructureSave) -> JSONRespon
     return _acknowledged(app, visit, save, save_structure)
 
 
+@router.get("/answers")
+def get_rows(app: App, visit: Visiting, stage: str) -> JSONResponse:
+    return _stored(app, visit, stage, current_rows)
+
+
+@router.get("/structure")
+def get_structure(app: App, visit: Visiting, stage: str) -> JSONResponse:
+    return _stored(app, visit, stage, current_structure)
+
+
+def _stored(
+    app: Runtime, visit: Visit, stage: str, read: Callable[[Connection, Visit], list[Saved]]
+) -> JSONResponse:
+    _check_kind(visit)
+    if stage != visit.participant.stage:
+        raise not_this_stage()
+    with app.database.read() as db:
+        return JSONResponse({"saved": read(db, visit)})
+
+
 def _acknowledged(
     app: Runtime, visit: Visit, save: S, store: Callable[[Connection, Visit, S], None]
 ) -> JSONResponse:
-    if visit.study.kind != "experiment":
-        raise NotFoundError("This study is not an experiment.")
+    _check_kind(visit)
     try:
         with app.database.write() as tx:
             store(tx, visit, save)
     except OutOfTurnError as error:
-        return JSONResponse({"detail": str(error), "saved": error.saved}, status_of(error))
+        return error.response()
     return JSONResponse({"revision": save.revision})
+
+
+def _check_kind(visit: Visit) -> None:
+    if visit.study.kind != "experiment":
+        raise NotFoundError("This study is not an experiment.")

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import Annotated, Any
 
 from pydantic import Field, StrictInt
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, select, update
 from starlette.datastructures import FormData
 
 from app.core.bayesnet.rules import MAX_STRUCTURE_VARIABLES, Arc, StructureRules
@@ -14,17 +14,18 @@ from app.core.text import FieldError
 from app.db.tables.base import now
 from app.db.tables.experiments import structure_answers
 from app.experiments.elicitation import places
-from app.experiments.elicitation.revisions import Save, Saved, not_this_stage
+from app.experiments.elicitation.saves import TimedSave, store_in_turn
 from app.experiments.experiment import experiment_of
 from app.experiments.labels import label_of
 from app.experiments.settings import StructureWay
 from app.experiments.subjects import get_subject
 from app.i18n import gettext
 from app.participants.model import Visit
+from app.participants.revisions import Saved
 from app.participants.service import locked
 
 
-class StructureSave(Save):
+class StructureSave(TimedSave):
     way: StructureWay
     arcs: Annotated[list[Arc], Field(max_length=MAX_STRUCTURE_VARIABLES**2)]
     pairs_answered: Annotated[StrictInt, Field(ge=0)] = 0
@@ -47,28 +48,26 @@ def structure_context(db: Connection, visit: Visit) -> dict[str, Any]:
     return {"task": task}
 
 
+def current_structure(db: Connection, visit: Visit) -> list[Saved]:
+    """Return the structure of the way that the subject is at, if any, in the form in which it is sent."""
+    way = _current_way(db, visit)
+    saved = _saved(db, visit, way)
+    return [{"way": way} | saved] if saved else []
+
+
 def save_structure(tx: Connection, visit: Visit, save: StructureSave) -> None:
     arcs = [list(arc) for arc in experiment_of(visit.design).rules.check(save.arcs)]
     _check_pairs(visit, save)
     visit = locked(tx, visit)
-    saved = _saved(tx, visit, save.way)
-    if save.repeats(saved, arcs=arcs, pairs_answered=save.pairs_answered):
-        return
-    if save.way != _current_way(tx, visit):
-        raise not_this_stage()
-    save.check_follows(saved)
-    values = {
-        "arcs": arcs,
-        "pairs_answered": save.pairs_answered,
-        "ms": save.ms_after(saved),
-        "revision": save.revision,
-    }
-    if saved:
-        _update(tx, visit, save.way, **values)
-    else:
-        tx.execute(
-            insert(structure_answers).values(participant_id=visit.participant.id, way=save.way, **values)
-        )
+    store_in_turn(
+        tx,
+        structure_answers,
+        save,
+        key={"participant_id": visit.participant.id, "way": save.way},
+        answer={"arcs": arcs, "pairs_answered": save.pairs_answered},
+        stamps={},
+        is_asked_now=save.way == _current_way(tx, visit),
+    )
 
 
 def finish_structure(tx: Connection, visit: Visit, form: FormData) -> None:
@@ -77,7 +76,8 @@ def finish_structure(tx: Connection, visit: Visit, form: FormData) -> None:
     saved = _saved(tx, visit, way)
     if saved is None or saved["pairs_answered"] < len(_pairs(visit, way)):
         raise ConflictError(gettext("Please finish this part first."))
-    _update(tx, visit, way, finished_at=now())
+    theirs = update(structure_answers).filter_by(participant_id=visit.participant.id, way=way)
+    tx.execute(theirs.values(finished_at=now()))
 
 
 def _current_way(db: Connection, visit: Visit) -> str:
@@ -112,9 +112,3 @@ def _saved(db: Connection, visit: Visit, way: str) -> Saved | None:
     query = select(*structure_answers.c["arcs", "pairs_answered", "ms", "revision"])
     row = db.execute(query.filter_by(participant_id=visit.participant.id, way=way)).mappings().first()
     return dict(row) if row else None
-
-
-def _update(tx: Connection, visit: Visit, way: str, **values: object) -> None:
-    tx.execute(
-        update(structure_answers).filter_by(participant_id=visit.participant.id, way=way).values(values)
-    )

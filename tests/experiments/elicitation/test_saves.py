@@ -6,6 +6,8 @@ import httpx
 import pytest
 
 from app.db.tables.experiments import answers, structure_answers
+from app.methods.registry import METHODS
+from app.participants.revisions import MAX_WRITERS
 from tests.experiments.elicitation.studies import stored, study_link, subject_at
 from tests.support.answers import answer_all, post, save_row, save_structure, task_of
 from tests.support.lab import wait_for
@@ -30,7 +32,8 @@ def subject(lab):
 def test_a_row_is_stamped_and_shown_again(lab, subject):
     assert post(subject, "answers", ROW).json() == {"revision": 1}
     [row] = lab.rows(answers)
-    assert (row.probabilities, row.start, row.method_version, row.ms) == ([0.3, 0.7], [0.5, 0.5], 1, 900)
+    assert (row.probabilities, row.start, row.ms) == ([0.3, 0.7], [0.5, 0.5], 900)
+    assert row.method_version == METHODS["bar"].version
     assert [{"method": "bar"} | saved for saved in task_of(subject)["saved"]] == [ROW]
 
 
@@ -45,6 +48,8 @@ def test_a_malformed_row_is_refused_by_name_and_changes_nothing(lab, subject):
         "method": ["wheel", "dial", "a\0b", None],
         "ms": [-1, 10**12, 0.5],
         "revision": [0, 2**31, "1"],
+        "writer": ["", "a\0b", "x" * 41, 4],
+        "sequence": [-1, 2**53, "1"],
         "start": [[0.5, 0.5]],
     }
     for field, values in faults.items():
@@ -88,6 +93,35 @@ def test_of_simultaneous_first_answers_one_is_stored_and_the_rest_are_told(lab, 
         statuses = list(threads.map(send, range(8)))
     assert sorted(statuses) == [200] + [409] * 7
     assert stored(lab)["bar", "direction", 0][0] == 10 * statuses.index(200)
+
+
+@pytest.mark.on_both_databases
+def test_a_writer_learns_which_of_its_saves_got_through(lab, subject):
+    mine, theirs = ROW | {"writer": "phone", "sequence": 7}, ROW | {"writer": "laptop", "sequence": 7}
+    assert [post(subject, "answers", mine).status_code for _ in range(2)] == [200, 200]
+    assert post(subject, "answers", theirs).json()["last_from_writer"] is None  # equal, but no repeat
+    post(subject, "answers", theirs | {"revision": 2})
+    assert post(subject, "answers", mine).json()["last_from_writer"] == {"sequence": 7, "revision": 1}
+
+    for revision in range(3, MAX_WRITERS + 2):
+        post(subject, "answers", ROW | {"revision": revision, "writer": f"page{revision}"})
+    [row] = lab.rows(answers)
+    assert (len(row.writers), "laptop" in row.writers, "phone" in row.writers) == (MAX_WRITERS, True, False)
+
+
+def test_time_is_added_without_a_revision_and_only_during_the_stage(lab, subject):
+    post(subject, "answers", ROW | {"writer": "phone"})
+    assert post(subject, "answers", ROW | {"ms": 4000}).json() == {"revision": 1}
+    answer_all(subject)
+    post(subject, "answers", ROW | {"ms": 9000})
+    assert [row.ms for row in lab.rows(answers) if row.row == ROW["row"]] == [4000]
+
+
+def test_a_page_can_ask_what_is_stored_for_its_own_stage_only(subject):
+    post(subject, "answers", ROW)
+    address = f"{subject.path}/answers"
+    assert subject.client.get(address, params={"stage": "method-1"}).json() == {"saved": [ROW]}
+    assert subject.client.get(address, params={"stage": "method-2"}).status_code == 409
 
 
 def test_only_the_present_method_can_be_answered(lab):

@@ -1,0 +1,191 @@
+/** Saves what an expert types, and holds up the next page until the server has it. */
+
+import { chooseVersion, offlineMessage, showRefusal, startAutosave } from "../js/autosave_page.js";
+import { newScreen } from "../js/gestures.js";
+import { pageData, t } from "../js/page.js";
+import { localStore } from "../js/storage.js";
+
+/**
+ * @typedef {object} Typed What a question's form holds.
+ * @property {string} question Its token.
+ * @property {string} asked The round and the wording under which it was typed.
+ * @property {Record<string, string>} values The text of each field.
+ * @property {"draft" | "answer" | "skip"} action
+ * @property {{text: string, labels: [string, string][]}} about The question, and each number's name and label.
+ *
+ * @typedef {object} Data
+ * @property {string} path The expert's own address.
+ * @property {Typed & {revision: number}} [saved] On a question's page.
+ * @property {string} [answered_at]
+ * @property {boolean} [is_draft]
+ */
+
+/** A draft is in the browser's storage at once, and goes to the server when typing pauses this long. */
+const DRAFT_DELAY_MS = 5000;
+
+/** @type {Data} */
+const data = pageData("saving");
+
+/** @type {import("../js/autosave_page.js").Items<Typed>} */
+const items = {
+  keyOf: (typed) => typed.question,
+  answerOf: ({ values }) =>
+    JSON.stringify(
+      Object.keys(values)
+        .sort()
+        .map((name) => values[name].trim()),
+    ),
+  describe: ({ about }) => about.text,
+  lines: ({ about, values }) => [
+    ...about.labels.map(([name, label]) => `${label}: ${values[name]?.trim() || "–"}`),
+    ...(values.rationale.trim() ? [t("Reasons: {reasons}", { reasons: values.rationale })] : []),
+  ],
+};
+
+/** @param {(key: string) => void} onReplaced */
+function start(onReplaced) {
+  const url = `${data.path}/estimates`;
+  const question = data.saved?.question;
+  return startAutosave({
+    url,
+    query: question ? { question } : null,
+    scope: url,
+    saved: question ? [data.saved] : [],
+    items,
+    delayMs: DRAFT_DELAY_MS,
+    onState: (state) => {
+      if (state === "waiting") tell("warning", offlineMessage());
+      else if (state === "saved") tell("", "");
+    },
+    onReplaced,
+    onRefused: ({ reason, isFinal }, key) => {
+      // A dialog would stand between the expert and their text, which they may want to copy.
+      if (key === question) tell("problem", reason);
+      else if (!isFinal) showRefusal(reason);
+    },
+  });
+}
+
+/**
+ * @param {string} tone
+ * @param {string} message
+ */
+function tell(tone, message) {
+  const box = document.getElementById("connection");
+  if (box.textContent === message) return;
+  box.className = message && `notice ${tone}`;
+  box.textContent = message;
+}
+
+/**
+ * Look after a question's form.
+ * @param {HTMLFormElement} form
+ * @param {() => void} onFilled Called when the fields have been filled with other text.
+ */
+export function saveQuestion(form, onFilled) {
+  const { question, about } = data.saved;
+  /** @param {string} name */
+  const field = (name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
+  const names = Object.keys(data.saved.values);
+  /** @type {HTMLButtonElement | null} The button that was pressed, while its save is under way. */
+  let pressed = null;
+
+  /**
+   * @param {Typed["action"]} action
+   * @returns {Typed}
+   */
+  function typed(action) {
+    const values = Object.fromEntries(names.map((name) => [name, field(name).value]));
+    return { question, asked: field("asked").value, values, action, about };
+  }
+
+  function fill() {
+    const { values, asked } = autosave.latest(question);
+    for (const name of names) field(name).value = values[name] ?? "";
+    if (asked !== field("asked").value) document.getElementById("outdated").hidden = false;
+    onFilled();
+  }
+
+  /** @param {HTMLButtonElement | null} button */
+  function press(button) {
+    pressed?.removeAttribute("aria-busy");
+    pressed = button;
+    pressed?.setAttribute("aria-busy", "true");
+  }
+
+  const autosave = start((key) => {
+    if (key !== question) return;
+    press(null);
+    fill();
+    newScreen();
+  });
+  // On a slow connection, someone may type before this script runs.
+  const early = names.map(field).filter((each) => each.value !== each.defaultValue);
+  if (early.length) {
+    const values = Object.fromEntries(early.map((each) => [each.name, each.value]));
+    autosave.put({ ...typed("draft"), values: { ...autosave.latest(question).values, ...values } });
+  }
+  if (autosave.latest(question) !== data.saved) fill();
+  takeOverOldDraft(typed("draft"), (draft) => {
+    autosave.put(draft);
+    fill();
+  });
+
+  form.addEventListener("input", () => {
+    press(null);
+    autosave.put(typed("draft"));
+  });
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const button = /** @type {HTMLButtonElement} */ (event.submitter ?? form.querySelector("[name=go]"));
+    const go = button.value;
+    if (button === pressed) return;
+    press(button);
+    // Passing through a question confirms nothing.
+    const isUntouched = autosave.latest(question) === data.saved && !data.is_draft;
+    if (!(isUntouched && ["back", "review"].includes(go)))
+      autosave.put(typed(go === "skip" ? "skip" : "answer"));
+    const isSaved = await autosave.send();
+    if (pressed !== button) return;
+    if (!isSaved) return press(null);
+    autosave.forget();
+    location.assign(`${form.action}/onward?go=${go}${field("review") ? "&review" : ""}`);
+  });
+}
+
+/**
+ * Take over text that the first release left in the browser, unless an answer has been saved since.
+ * @param {Typed} shown
+ * @param {(draft: Typed) => void} use
+ */
+async function takeOverOldDraft(shown, use) {
+  /** @type {import("../js/storage.js").Store<Record<string, string>>} */
+  const store = localStore(`${data.path}/questions/`);
+  const old = store.get(shown.question);
+  if (old?.saved === data.answered_at) {
+    const values = Object.fromEntries(Object.keys(shown.values).map((name) => [name, old[name] ?? ""]));
+    const draft = { ...shown, asked: old.asked, values };
+    const isRival = data.is_draft && items.answerOf(draft) !== items.answerOf(shown);
+    use(isRival ? await chooseVersion(items, draft, shown) : draft);
+  }
+  store.remove(shown.question);
+}
+
+/**
+ * Look after the review: what this browser has not sent yet goes first, and is then shown.
+ * @param {HTMLFormElement | null} form Null while the answers cannot be submitted.
+ */
+export function saveBeforeReview(form) {
+  const autosave = start(() => {});
+  async function sendAndShow() {
+    await autosave.send();
+    if (autosave.isIdle) location.reload();
+  }
+  if (!autosave.isIdle) sendAndShow();
+  form?.addEventListener("submit", (event) => {
+    autosave.send();
+    if (autosave.isIdle) return autosave.forget();
+    event.preventDefault();
+    sendAndShow();
+  });
+}
