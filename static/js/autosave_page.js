@@ -85,8 +85,6 @@ export function startAutosave(page) {
   window.addEventListener("storage", ({ key, newValue }) => {
     if (waiting.owns(key) && newValue === null && !waiting.entries().length) autosave.catchUp();
   });
-  // The browser's Back button may show the page as it was before something was saved.
-  window.addEventListener("pageshow", (event) => event.persisted && location.reload());
   sendAfter(0);
   return autosave;
 }

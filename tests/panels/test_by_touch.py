@@ -83,11 +83,11 @@ def test_stray_touches_change_no_answer(lab, new_page):
         expert.step()
         if page.get_by_text("You have finished").count():
             break
-        expert.finger.fidget(scroll=0.3, reload=0.12, back=0.08)
+        expert.finger.fidget(scroll=0.3, reload=0.12, back=0.12)
     log = "\n".join(expert.finger.log)
 
     assert panel.answers(FIRST) == MEANT, log
     assert (panel.earlier(FIRST), panel.lab.count(panel_drafts)) == ([], 0), log
     [person] = [row for row in panel.lab.rows(participants) if row.pseudonym == panel.ids[FIRST]]
     assert person.stage == "done", log
-    assert all(act in log for act in ("reload", "Back", "swipe", "2 taps"))
+    assert all(act in log for act in ("reload", "Back", "swipe", "2 taps")), log
