@@ -14,10 +14,10 @@ from app.core.errors import NotFoundError
 from app.core.text import FieldError
 from app.participants.browsers import cookie_name, key_secret, set_key_cookie
 from app.participants.erasure import erase
-from app.participants.identities import PROLIFIC, SERVICES, identity_of, require_return_code
+from app.participants.identities import identity_of, require_return_code
 from app.participants.model import Visit
 from app.participants.payment.service import batch_number_of, has_batches
-from app.participants.recruitment.plan import RETURN_SUBMISSION, ending_exit
+from app.participants.recruitment.plan import ending_exit
 from app.participants.return_codes import return_code_holder, return_code_of
 from app.participants.service import (
     chosen_key_state,
@@ -124,7 +124,7 @@ def _return_page(request: Request, app: Runtime, study_id: int, **extra: Any) ->
         key = find_key(db, key_secret(request, study_id))
         forgotten = key.participant if key and not key.is_open else None
         way_back = ending_exit(db, get_study(db, forgotten.study_id), forgotten) if forgotten else None
-    context = {
+    context: dict[str, Any] = {
         "study_id": study_id,
         "is_forgotten": forgotten is not None,
         "refused": request.query_params.get("refused"),
@@ -146,7 +146,6 @@ def confirm_withdrawal(request: Request, app: App, visit: Visiting) -> Response:
         participant=person,
         texts=visit.design.texts,
         source=source,
-        services=SERVICES,
         is_in_batch=is_in_batch,
         exit=way_back,
         errors={"confirm": i18n.gettext("Nothing was deleted, as the word was not typed.")}
@@ -178,5 +177,4 @@ def _letters(text: str) -> str:
 def withdrawn_page(request: Request, app: App, study_id: StudyId, source: str = "") -> Response:
     with app.database.read() as db:
         may_be_paid = has_batches(db, study_id)
-    way_back = RETURN_SUBMISSION if source == PROLIFIC else None
-    return render(request, "participants/withdrawn.html", may_be_paid=may_be_paid, exit=way_back)
+    return render(request, "participants/withdrawn.html", may_be_paid=may_be_paid, source=source)

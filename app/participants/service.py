@@ -22,7 +22,8 @@ from app.studies.people import in_cohort
 from app.studies.service import audit, get_design, touch
 
 _PREFIXES: dict[Cohort, str] = {"real": "p-", "test": "test-", "simulated": SIMULATED_PREFIX}
-_SHARED_BROWSER_GRACE = timedelta(minutes=15)
+_SHARED_IDLE_LIMIT = timedelta(hours=12)  # some browsers never close, or restore their session cookies
+_SHARED_IDLE_LIMIT_AFTER_END = timedelta(minutes=15)
 
 KeyState = Literal["remembered", "session", "forgotten"]
 
@@ -36,10 +37,11 @@ class Key:
 
     @property
     def is_open(self) -> bool:
-        """Whether it opens the participant's pages. A shared browser forgets someone soon after they end."""
-        if self.state == "session" and self.participant.has_ended:
-            return now() - self.participant.last_seen_at < _SHARED_BROWSER_GRACE
-        return self.state != "forgotten"
+        """Whether it opens the participant's pages. A shared browser forgets someone who has been idle."""
+        if self.state != "session":
+            return self.state == "remembered"
+        limit = _SHARED_IDLE_LIMIT_AFTER_END if self.participant.has_ended else _SHARED_IDLE_LIMIT
+        return now() - self.participant.last_seen_at < limit
 
 
 def get_participant(db: Connection, study_id: int, pseudonym: str) -> Participant:
@@ -116,7 +118,7 @@ def replace_key(
     last = find_key(tx, old)
     if last and last.participant.study_id == participant.study_id:
         revoke_keys(tx, last.participant, old)
-    if participant.has_ended:  # or a shared browser would forget them at once
+    if state == "session" and not Key(participant, state).is_open:  # it would forget them at once
         tx.execute(update(participants).where(participants.c.id == participant.id).values(last_seen_at=now()))
     return add_key(tx, participant, new, state)
 

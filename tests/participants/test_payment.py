@@ -123,6 +123,15 @@ def test_a_long_list_shows_its_start_until_everyone_is_asked_for(lab, monkeypatc
     assert field.get("/payments").json()["batches"][0]["amount"] == "1.05"
 
 
+def test_a_paid_id_that_is_put_on_the_roster_again_cannot_start(lab):
+    field = Field(lab, {"bonus": PER_POINT})
+    paid = scored(lab, field.invite(recruitment_id="Jo@example.org")["url"], 2)
+    field.call("POST", "/payments/batches")
+    field.call("DELETE", f"/participants/{paid.pseudonym}")
+    assert "only once" in lab.client().get(field.invite(recruitment_id="jo@example.org")["url"]).text
+    assert field.get("/payments").json()["batches"][0]["amount"] == "0.70"
+
+
 def test_a_panel_has_a_plain_list_of_completions(lab):
     field = Field(lab, {"bonus": {}}, kind="panel")
     expert = skip_to_the_end(Subject(lab, field.invite("An Expert")["url"]))

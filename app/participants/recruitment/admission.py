@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, select
 
-from app.core.errors import ConflictError, InputError
+from app.core.errors import ConflictError, InputError, NotFoundError
 from app.db.secrets import new_secret
 from app.db.tables.base import now
 from app.db.tables.studies import studies
@@ -114,7 +114,7 @@ def arrive(db: Connection, study: Study, link: Link, *, is_bot: bool = False) ->
     if link.is_personal:
         holder = link_holder(db, link.code)
         if holder is None:  # it was replaced a moment ago
-            raise RefusedError
+            raise NotFoundError(gettext("Please open the study's link again."))
         identity, tag = identity_of(db, holder.id), link_tag(link.code)
         proven = _is_proof(link, tag, identity)
         return replace(

@@ -1,0 +1,247 @@
+"""Back, reload, shared computers and return codes."""
+
+import re
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from app.db.tables.base import now
+from app.db.tables.participants import participants
+from tests.participants.field import (
+    CODES,
+    QUESTIONS,
+    Field,
+    at_once,
+    change,
+    consent,
+    drop_out,
+    link_to,
+    return_code,
+    skip_to_the_end,
+)
+from tests.support.browser import assert_accessible
+from tests.support.lab import hidden_fields
+from tests.support.subject import Subject
+from tests.test_access import discover
+
+PROLIFIC = {"way": "prolific", **CODES}
+
+
+def link_of(lab, way):
+    field = Field(lab, plan=PROLIFIC if way == "prolific" else {})
+    return field, field.invite()[
+        "url"
+    ] if way == "roster" else field.prolific() if way == "prolific" else field.link
+
+
+def close_browser(client):
+    client.cookies.jar.clear_session_cookies()
+
+
+def enter_code(client, field, code, **fields):
+    return client.post(f"/return/{field.study['id']}", data={"return_code": code, **fields})
+
+
+def opens(client, link, subject):
+    """Whether the link, or any one press on its page, leads to the subject's place."""
+    page = client.get(link)
+    form = {"start_key": "k" * 43, "consent": "yes"} | hidden_fields(page.text)
+    return subject.path in (page.url.path, client.post(link, data=form).url.path)
+
+
+@pytest.mark.parametrize("way", ["open", "roster", "prolific"])
+def test_an_old_consent_page_neither_starts_again_nor_denies_what_is_stored(lab, way):
+    _, link = link_of(lab, way)
+    client = lab.client()
+    used, other_tab = (hidden_fields(client.get(link).text) for _ in range(2))
+    path = client.post(link, data=used | {"consent": "yes"}).url.path
+    change(lab, path.rpartition("/")[2], consented_at=now() - timedelta(minutes=5))
+
+    assert client.post(link, data=used | {"consent": "yes"}).url.path == path
+    assert client.post(link, data=used | {"consent": "no"}).url.path == f"{path}/withdraw"
+    client.post(link, data=other_tab | {"consent": "yes"})
+    assert "is still stored" in client.post(link, data=other_tab | {"consent": "no"}).text
+    assert (lab.count(participants), client.get(path).status_code) == (1, 200)
+    if way != "open":
+        assert "is still stored" in lab.client().post(link, data=other_tab | {"consent": "no"}).text
+
+
+@pytest.mark.parametrize("way", ["open", "roster", "prolific"])
+def test_forgetting_is_final_until_the_return_code_is_entered(lab, way):
+    field, link = link_of(lab, way)
+    client = lab.client()
+    form = hidden_fields(client.get(link).text) | {"consent": "yes", "own_device": "on"}
+    subject = SimpleNamespace(client=client, path=client.post(link, data=form).url.path)
+    code, copied = return_code(subject), lab.client(cookies=dict(client.cookies))
+    farewell = client.post(f"{subject.path}/sign-out")
+    assert ("forgotten you" in farewell.text, code in farewell.text) == (True, False)
+
+    for browser in (client, copied, lab.client()):
+        for page in ("", "/leave", "/withdraw"):
+            assert browser.get(subject.path + page).status_code == 403
+        assert browser.post(f"{subject.path}/remember").status_code == 403
+        assert browser.post(link, data=form).url.path != subject.path
+        assert not opens(browser, link, subject)
+    assert enter_code(lab.client(), field, f" {code.upper().replace('-', ' ')}").url.path == subject.path
+
+
+@pytest.mark.parametrize("way", ["open", "roster", "prolific"])
+def test_a_shared_browser_forgets_when_it_closes(lab, way):
+    field, link = link_of(lab, way)
+    subject = Subject(lab, link)
+    code = return_code(subject)
+    assert code in subject.client.get(subject.path).text
+    close_browser(subject.client)
+    assert subject.client.get(subject.path).status_code == 403
+    assert not opens(subject.client, link, subject)
+    assert opens(lab.client(), link, subject) == (way != "open"), "their link still works on another device"
+    assert enter_code(subject.client, field, code).url.path == subject.path
+
+
+def test_a_shared_browser_forgets_soon_after_the_end(lab):
+    field = Field(lab)
+    subject = skip_to_the_end(Subject(lab, field.link))
+    code = return_code(subject)
+    assert code in subject.client.get(subject.path).text
+    drop_out(lab, subject.pseudonym)
+    assert subject.client.post(f"{subject.path}/withdraw", data={"confirm": "yes"}).status_code == 403
+    assert "You have finished" in enter_code(subject.client, field, code).text
+
+
+def test_a_shared_browser_that_never_closes_forgets_overnight(lab):
+    field = Field(lab)
+    subject = Subject(lab, field.link)
+    code = return_code(subject)
+    drop_out(lab, subject.pseudonym)
+    assert subject.client.get(subject.path).status_code == 200
+    change(lab, subject.pseudonym, last_seen_at=now() - timedelta(hours=13))
+    assert "forgotten you" in subject.client.get(subject.path).text
+    assert enter_code(subject.client, field, code).url.path == subject.path
+
+
+def test_someone_displaced_by_the_next_person_comes_back_by_their_code(lab):
+    field = Field(lab)
+    first = Subject(lab, field.link)
+    code, offer = return_code(first), first.client.get(field.link)
+    assert first.pseudonym not in offer.text
+    afresh = link_to(offer, "I am someone else")
+    assert "nothing about you was stored" in consent(first.client, afresh, "no").text
+    second = consent(first.client, afresh).url.path
+    assert "I agree" not in first.client.get(afresh).text
+    assert enter_code(first.client, field, code).url.path == first.path
+    assert first.client.get(second).status_code == 403
+
+
+def test_an_own_device_resumes_with_one_press(lab):
+    field = Field(lab)
+    said_so, later = lab.client(), Subject(lab, field.link)
+    path = consent(said_so, field.link, own_device="on").url.path
+    later.client.post(f"{later.path}/remember")
+    for client, place in ((said_so, path), (later.client, later.path)):
+        close_browser(client)
+        offer = client.get(field.link)
+        assert ("Welcome back" in offer.text, client.get(link_to(offer, "Continue")).url.path) == (
+            True,
+            place,
+        )
+
+
+def test_a_code_opens_only_its_own_study_and_a_new_link_replaces_it(lab):
+    field, link = link_of(lab, "prolific")
+    subject = Subject(lab, link)
+    code = return_code(subject)
+    for typed, study in ((code, Field(lab)), (code[:-1], field), ("", field)):
+        assert enter_code(lab.client(), study, typed).status_code == 422
+    subject.client.post(f"{subject.path}/sign-out")
+    personal = field.call("POST", f"/participants/{subject.pseudonym}/link")["url"]
+    assert enter_code(lab.client(), field, code).status_code == 422
+    assert not opens(lab.client(), link, subject)
+    assert opens(subject.client, personal, subject)
+
+
+@pytest.mark.on_both_databases
+def test_withdrawing_takes_a_typed_word_and_succeeds_however_often_it_is_sent(lab):
+    field = Field(lab, {"language": "es"}, PROLIFIC)
+    subject = Subject(lab, field.prolific())
+    address = f"{subject.path}/withdraw"
+    assert "confirm" not in hidden_fields(page := subject.client.get(address).text)
+    assert 'value="yes"' not in page
+    assert subject.client.post(address, data={"confirm": "no"}).url.path == address
+    copies = [lab.client(cookies=dict(subject.client.cookies)) for _ in range(6)]
+
+    def send(client):
+        return client.post(f"{address}?source=prolific", data={"confirm": "Yes "})
+
+    pages = [*at_once(send, copies[1:]), send(copies[0])]
+    assert {(page.status_code, page.request.method, page.text) for page in pages} == {
+        (200, "GET", pages[0].text)
+    }
+    assert ('lang="es"' in pages[0].text, field.people) == (True, {"withdrawn": 1})
+
+
+def test_every_address_that_takes_a_form_can_be_reloaded(lab):
+    routes = [
+        route for route in discover() if route.path.startswith(("/p/", "/join/", "/personal/", "/return/"))
+    ]
+    pages = {route.path for route in routes if route.method == "GET"}
+    scripts_only = {f"/p/{{study_id}}/{{pseudonym}}/{name}" for name in ("answers", "structure")}
+    subject = Subject(lab, Field(lab).link)
+    assert {route.path for route in routes if route.method == "POST"} - pages <= scripts_only
+    assert subject.client.get(f"{subject.path}/next").url.path == subject.path
+
+
+def test_a_cut_off_link_answers_in_the_browsers_language_first(lab):
+    field = Field(lab, {"language": "es"})
+    for link in (field.link[:-2], field.link[:-12], field.invite()["url"][:-5]):
+        page = lab.client().get(link, headers={"Accept-Language": "eu, es-MX;q=0.9, en;q=0.8"})
+        assert (page.status_code, '<html lang="es">' in page.text) == (404, True)
+        assert page.text.index("enlace") < page.text.index("This link leads to no study")
+    assert "enlace" in lab.client().get(link).text
+
+
+def test_back_and_reload_in_a_shared_browser(lab, page):
+    field = Field(lab, {"questions": QUESTIONS})
+    posts = []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
+
+    def press(name, role="button"):
+        with page.expect_navigation():
+            page.get_by_role(role, name=name).click()
+
+    page.goto(field.link)
+    press("I agree")
+    place, code = page.url, page.locator("[translate=no]").inner_text()
+    page.go_back()
+    expect(page.get_by_role("button", name="I agree")).to_have_count(0)
+    press("Continue", "link")
+    assert page.url == place
+
+    page.goto(field.link)
+    expect(page.get_by_label("Your return code")).to_be_visible()
+    expect(page.get_by_role("link", name="Continue")).to_be_hidden()
+    assert_accessible(page)
+    page.get_by_label("Your return code").fill(code)
+    change(lab, place.rpartition("/")[2], stage="questions")
+    press("Continue")
+    page.evaluate("document.querySelector('form').noValidate = true")
+    press("Finish")
+    expect(page.get_by_text("Please answer this question")).to_be_visible()
+    posts.clear()
+    page.reload()
+    assert (page.url, posts) == (place, [])
+
+    page.get_by_label("Left").check()
+    press("Finish")
+    press("Forget me", "link")
+    page.get_by_role("button", name="Forget me").click()
+    assert page.url.endswith("/leave")
+    page.get_by_label("I have noted").check()
+    assert_accessible(page)
+    press("Forget me")
+    assert_accessible(page)
+    for _ in range(page.evaluate("history.length") - 2):
+        page.go_back()
+        expect(page.get_by_role("heading", level=1)).to_have_text(re.compile("forgotten you|^Welcome$"))
+        assert place.rpartition("/")[2] not in page.content()
