@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from app.cli.options import Encoding
+
 
 class Validation(StrEnum):
     none = "none"
@@ -26,7 +28,11 @@ def classical(
     report: Annotated[Path | None, Option(help="Write a self-contained HTML report to this file.")] = None,
     show_names: Annotated[bool, Option("--show-names", help="Name the experts in the report.")] = False,
     quantiles: Annotated[
-        Path | None, Option(help="Write the pooled quantiles to a .csv, .xlsx, .jsonl or .parquet file.")
+        Path | None,
+        Option(
+            help="Write the pooled quantiles to a .csv, .xlsx, .jsonl or .parquet file. "
+            "A name that ends in .semicolon.csv gets semicolons and decimal commas."
+        ),
     ] = None,
     samples: Annotated[
         Path | None, Option(help="Write draws from the pooled distributions, likewise.")
@@ -67,6 +73,7 @@ def classical(
     seed: Annotated[
         int | None, Option(help="Seeds the random splits, shuffles and draws.  [default: 0]")
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Score, pool and cross validate expert panels by Cooke's Classical Model."""
     from app.cli.classical_run import Outputs, parse_options, run
@@ -85,4 +92,4 @@ def classical(
         "robustness": robustness,
         "seed": seed,
     }
-    run(paths, parse_options(given, for_report=report is not None), outputs, weights_from)
+    run(paths, parse_options(given, for_report=report is not None), outputs, weights_from, encoding)

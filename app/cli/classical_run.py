@@ -18,7 +18,8 @@ from app.core.classical.parallel import cores, part
 from app.core.classical.result import Result
 from app.core.errors import InputError
 from app.formats.panels.read import load_panels
-from app.formats.table_types import TABLE_FORMATS, TableFormat
+from app.formats.panels.types import Imported
+from app.formats.table_types import TABLE_FORMATS, TableFormat, table_format_of
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,9 @@ class Outputs:
 
 
 def _table_format(path: Path) -> TableFormat:
-    suffix = path.suffix.lower().removeprefix(".")
-    if suffix not in TABLE_FORMATS:
+    if (format := table_format_of(path.name)) is None:
         raise InputError(f"{path}: a table's name must end in one of .{', .'.join(TABLE_FORMATS)}.")
-    return suffix
+    return format
 
 
 def parse_options(given: dict[str, Any], *, for_report: bool) -> Options:
@@ -67,11 +67,19 @@ def parse_options(given: dict[str, Any], *, for_report: bool) -> Options:
         raise InputError(f"--{problem['loc'][0]} {problem['input']}: {problem['msg']}.") from None
 
 
-def run(paths: Sequence[Path], options: Options, outputs: Outputs, weights_from: Path | None = None) -> None:
+def run(
+    paths: Sequence[Path],
+    options: Options,
+    outputs: Outputs,
+    weights_from: Path | None = None,
+    encoding: str | None = None,
+) -> None:
     outputs.check([*paths, weights_from] if weights_from else paths)
-    studies = (
-        [_analyse_rounds(weights_from, paths, options)] if weights_from else _analyse_all(paths, options)
-    )
+    imported = load_panels(paths, encoding)
+    if weights_from:
+        studies = [_analyse_rounds(weights_from, load_panels([weights_from], encoding), imported, options)]
+    else:
+        studies = _analyse_all(imported, options)
     _write_files(studies, outputs)
     if outputs.as_json:
         document = {"studies": studies, "across_studies": across_studies(studies)}
@@ -82,8 +90,7 @@ def run(paths: Sequence[Path], options: Options, outputs: Outputs, weights_from:
         print_across(studies, across_studies(studies))
 
 
-def _analyse_all(paths: Sequence[Path], options: Options) -> list[Result]:
-    imported = load_panels(paths)
+def _analyse_all(imported: Sequence[Imported], options: Options) -> list[Result]:
     experts = [{expert.id for expert in each.panel.experts} for each in imported]
     questions = [{question.id for question in each.panel.questions} for each in imported]
     studies = []
@@ -102,11 +109,12 @@ def _analyse_all(paths: Sequence[Path], options: Options) -> list[Result]:
     return studies
 
 
-def _analyse_rounds(weights_from: Path, paths: Sequence[Path], options: Options) -> Result:
-    found = load_panels([weights_from]), load_panels(paths)
-    if any(len(panels) != 1 for panels in found):
+def _analyse_rounds(
+    weights_from: Path, first: Sequence[Imported], second: Sequence[Imported], options: Options
+) -> Result:
+    if len(first) != 1 or len(second) != 1:
         raise InputError("--weights-from takes one panel, and pools the answers of one other.")
-    [scored], [pooled] = found
+    [scored], [pooled] = first, second
     if not {each.id for each in scored.panel.experts} & {each.id for each in pooled.panel.experts}:
         raise InputError(f"{weights_from}: none of its experts' ids is in the panel that is to be pooled.")
     with progress_bar("Analysing") as progress:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.options import Encoding
 from app.cli.output_files import save_files
 from app.core.errors import InputError
 from app.formats.panels.types import PanelFormat
@@ -26,13 +27,14 @@ def convert(
         PanelFormat | None, typer.Option("--format", help="What to write into a folder.  [default: csv]")
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")] = False,
+    encoding: Encoding = None,
 ) -> None:
     """Convert an expert panel between EXCALIBUR, plain tables and ANDURYL, or from Elicipy."""
     from app.formats.panels.read import load_panels
     from app.formats.panels.write import export_panel
 
     named = _format_named(target, format)
-    panels = load_panels([source])
+    panels = load_panels([source], encoding)
     if named and len(panels) > 1:
         raise InputError(f"{source} holds {len(panels)} panels. Give a folder as the target, with --format.")
     files: dict[Path, bytes] = {}
@@ -40,7 +42,8 @@ def convert(
     for imported in panels:
         chosen = named or format or "csv"
         exported = export_panel(imported.panel, chosen)
-        folder = target / Path(imported.panel.name).name if chosen == "csv" and len(panels) > 1 else target
+        is_csv = chosen in ("csv", "semicolon-csv")
+        folder = target / Path(imported.panel.name).name if is_csv and len(panels) > 1 else target
         for file in exported.files:
             path = folder / file.name
             if named:
@@ -51,7 +54,7 @@ def convert(
                 raise InputError(f"Two panels would both be written to {path}. Convert them one at a time.")
             files[path] = file.data
         notes += [f"Note: {imported.panel.name}: {note}" for note in imported.notes + exported.notes]
-        if chosen == "csv" and (old := folder / "experts.csv") not in files and old.exists():
+        if is_csv and (old := folder / "experts.csv") not in files and old.exists():
             raise InputError(f"{old} would be read as part of this panel. Move it, or choose another folder.")
     save_files(files, overwrite)
     for note in notes:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from app.cli.options import Encoding
+
 if TYPE_CHECKING:
     from app.core.scoring.plan import Plan
     from app.core.scoring.results import Results
@@ -50,6 +52,7 @@ def score(
         Path | None, Option(help="Write the figures into this folder, as SVG and PDF.")
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace figures that exist.")] = False,
+    encoding: Encoding = None,
 ) -> None:
     """Score an elicitation experiment from its tables of moves and answers."""
     from dataclasses import replace
@@ -57,10 +60,13 @@ def score(
     from app.core.errors import InputError
     from app.core.scoring.analysis import analyse
     from app.formats.experiment_tables import read_experiment
-    from app.formats.source import Source
+    from app.formats.source import Source, encoding_notes
 
     plan = _plan(alpha, primary_alpha, hypothesis, design, first_method_only)
-    observations = read_experiment(Source.from_path(moves), Source.from_path(answers))
+    sources = [Source.from_path(path, encoding=encoding) for path in (moves, answers)]
+    observations = read_experiment(*sources)
+    for note in encoding_notes(sources):
+        typer.echo(f"Note: {note}", err=True)
     unknown = [method for method in plan.hypothesis if method not in observations.methods]
     if hypothesis and unknown:
         known = ", ".join(observations.methods)

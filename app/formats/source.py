@@ -2,6 +2,7 @@
 
 import codecs
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -9,7 +10,7 @@ from typing import Self
 
 from app.core.errors import InputError, TooLargeError
 from app.core.text import FieldError
-from app.formats.messages import quoted
+from app.formats.messages import listed, quoted
 
 MAX_FILE_BYTES = 500 * 2**20
 ENCODING_HELP = (
@@ -61,13 +62,11 @@ class Source:
         return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
 
     def encoding_notes(self) -> list[str]:
-        """For a text file, a note if it was taken for Windows-1252, which almost any bytes can pass for."""
-        if self.encoding or self._codec != "cp1252":
-            return []
-        return [
-            f"{self.name} is not UTF-8, and was read as Windows-1252. "
-            "If its letters look wrong, name its encoding, such as Windows-1250 or GBK."
-        ]
+        return encoding_notes([self])
+
+    @property
+    def taken_for_windows_1252(self) -> bool:
+        return not self.encoding and self._codec == "cp1252"
 
     @cached_property
     def _codec(self) -> str:
@@ -79,6 +78,17 @@ class Source:
             self.data, max_bytes=len(self.data) + 1, include_encodings=_DETECTED, compat_names=False
         )
         return found["encoding"] or "utf-8"  # chardet names none for text with control characters
+
+
+def encoding_notes(sources: Iterable[Source]) -> list[str]:
+    """A note on the files that were taken for Windows-1252, which almost any bytes can pass for."""
+    names = [source.path.name for source in sources if source.taken_for_windows_1252]
+    if not names:
+        return []
+    return [
+        f"The text of {listed(names, 3)} is not UTF-8, and was read as Windows-1252. "
+        "If its letters look wrong, name its encoding, such as Windows-1250 or GBK."
+    ]
 
 
 def check_encoding(name: str) -> None:

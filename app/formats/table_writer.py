@@ -1,5 +1,6 @@
 """Write a table, batch by batch, so that memory does not grow with its length."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from io import BytesIO
@@ -57,6 +58,13 @@ def table_bytes(
     return file.getvalue()
 
 
+def unmarked_csv_bytes(columns: Sequence[Column], rows: Iterable[Sequence[Any]], blank: str = "") -> bytes:
+    """A small table as CSV for a program that takes no byte-order mark. `blank` is written for a missing value."""
+    file = BytesIO()
+    _write_csv(file, table_schema(columns), _typed(columns, batches_from_rows(columns, rows)), ",", blank)
+    return file.getvalue().removeprefix(BOM_UTF8)
+
+
 def batches_from_rows(
     columns: Sequence[Column], rows: Iterable[Sequence[Any]], size: int = BATCH_ROWS
 ) -> Iterator[pl.DataFrame]:
@@ -82,7 +90,7 @@ def _finite(values: pl.Expr, column: Column) -> pl.Expr:
     return pl.when(values.is_finite()).then(values) if column.type == "number" else values
 
 
-def _write_csv(file: IO[bytes], schema: pl.Schema, batches: Batches, separator: str) -> None:
+def _write_csv(file: IO[bytes], schema: pl.Schema, batches: Batches, separator: str, blank: str = "") -> None:
     headers = pl.DataFrame([schema.names()], orient="row").select(_guarded(pl.all()))
     # Without a byte-order mark, Excel reads UTF-8 as Windows-1252.
     file.write(headers.write_csv(include_header=False, separator=separator).encode("utf-8-sig"))
@@ -90,7 +98,7 @@ def _write_csv(file: IO[bytes], schema: pl.Schema, batches: Batches, separator: 
     for batch in batches:
         buffer = BytesIO()
         batch.select(cells).write_csv(
-            buffer, include_header=False, separator=separator, datetime_format=_TIME_FORMAT
+            buffer, include_header=False, separator=separator, null_value=blank, datetime_format=_TIME_FORMAT
         )
         file.write(buffer.getbuffer())
 

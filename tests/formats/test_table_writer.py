@@ -39,6 +39,26 @@ def test_csv_is_safe_in_a_spreadsheet():
     ]
 
 
+def test_csv_with_semicolons_has_decimal_commas_in_numbers_only():
+    assert table_bytes(
+        "semicolon.csv", COLUMNS, [*ROWS, ("1.5;x", 1000, -1.125, None, None)]
+    ).decode().split() == [
+        "\ufeff'=id;*;p;ok;at",
+        "007;-3;0,30000000000000004;true;2020-01-02T12:00:00.000000Z",
+        "'=é+1;;;;",
+        '"1.5;x";1000;-1,1250;;',
+    ]
+
+
+@settings(max_examples=50)
+@given(
+    st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(10**6), 10**6).map(lambda n: n / 1000)
+)
+def test_a_number_alone_reads_back_from_csv_with_semicolons(number):
+    data = table_bytes("semicolon.csv", [Column("id"), Column("p", "number")], [("a", number)])
+    assert read_table(Source("t.csv", data), ["id", "p"]).numbers("p")[0].to_list() == [number]
+
+
 def test_xlsx_cells_are_typed():
     sheet = openpyxl.load_workbook(io.BytesIO(table_bytes("xlsx", COLUMNS, ROWS, "moves")))["moves"]
     assert [cell.value for cell in sheet[2]] == ["007", -3, 0.1 + 0.2, True, datetime(2020, 1, 2, 12)]  # noqa: DTZ001

@@ -1,15 +1,15 @@
 """An Elicipy folder: `questionnaire.csv`, and a file for each form sent, in `seed/` and `target/`."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from app.core.classical.panel import DEFAULT_LEVELS, Expert, Question, answer_problem, check_size
 from app.core.errors import InputError
-from app.formats.messages import listed, located, quoted
+from app.formats.messages import located, quoted
 from app.formats.panels.draft import PanelDraft, parse_scale
+from app.formats.panels.elicipy_people import Answer, Person, match_people, name_key
 from app.formats.panels.types import Imported
 from app.formats.source import Source
 from app.formats.table_header import NoSuchTableError
@@ -22,8 +22,6 @@ _KINDS = ("seed", "target")
 _PERSON_COLUMNS = 4
 _MERGED_FILES = ("seed.csv", "target.csv")  # Elicipy's own digest of the forms
 
-_Quantiles = tuple[float | None, ...]
-
 
 @dataclass(frozen=True)
 class _Item:
@@ -31,25 +29,17 @@ class _Item:
     title: str
 
 
-@dataclass
-class _Person:
-    name: str
-    emails: set[str] = field(default_factory=set)
-    kinds: set[str] = field(default_factory=set)
-    answers: dict[str, tuple[str, _Quantiles]] = field(default_factory=dict)
-
-
 def read_elicipy(name: str, questionnaire: Source, others: Sequence[Source]) -> Imported:
     items = _read_questionnaire(questionnaire)
-    people: dict[str, _Person] = {}
-    for kind, table in _forms(others, items):
-        _add_form(people, kind, table, items[kind])
+    people: dict[str, Person] = {}
+    for number, (kind, table) in enumerate(_forms(others, items)):
+        _add_form(people, number, kind, table, items[kind])
     if not people:
         raise InputError(
             f"{questionnaire.name}: no answers came with it. Add the files in seed/ and target/."
         )
     draft = PanelDraft()
-    matched = _match(list(people.values()), draft.notes)
+    matched = match_people(list(people.values()), draft.notes)
     with located(questionnaire.name):
         for item in items["seed"] + items["target"]:
             draft.add_question(_without_touched_bounds(item.question, matched, draft.notes))
@@ -64,19 +54,17 @@ def _read_questionnaire(source: Source) -> dict[str, list[_Item]]:
         check_size(0, len(table))
     long = [header for header in table.headers if header_key(header).startswith("longq")]
     columns = ("SCALE", "SHORT Q", table.find("LONG Q", "LONG Q_ENG", *long, "SHORT Q"), "UNITS")
-    rows = zip(
-        table.text("QUEST_TYPE", required=True).str.to_lowercase(),
-        *(table.text(column).fill_null("") for column in columns),
-        *table.numbers("IDX", "REALIZATION", "MINVAL", "MAXVAL", unbounded=("MINVAL", "MAXVAL")),
-        strict=True,
-    )
-    items: dict[str, list[_Item]] = {kind: [] for kind in _KINDS}
-    for index, (kind, scale, title, text, unit, number, realization, least, most) in enumerate(rows):
+    kinds = table.text("QUEST_TYPE", required=True).str.to_lowercase().to_list()
+    numbers, *values = table.numbers("IDX", "REALIZATION", "MINVAL", "MAXVAL", unbounded=("MINVAL", "MAXVAL"))
+    for index, (kind, number) in enumerate(zip(kinds, numbers, strict=True)):
         if kind not in _KINDS:
             table.refuse(index, f"QUEST_TYPE is {quoted(kind)}, and must be 'seed' or 'target'")
         if number is None:
             table.refuse(index, "the question has no IDX")
-        id_ = f"{kind[0].upper()}{number:g}"
+    ids = _question_ids(kinds, numbers.to_list(), table.text("LABEL").to_list())
+    rows = zip(ids, kinds, *(table.text(column).fill_null("") for column in columns), *values, strict=True)
+    items: dict[str, list[_Item]] = {kind: [] for kind in _KINDS}
+    for index, (id_, kind, scale, title, text, unit, realization, least, most) in enumerate(rows):
         with located(table.place(index)):
             question = Question(id_, parse_scale(id_, scale), text=text, unit=unit)
             # The form's limits keep a pooled percentage within 0 to 100. On a seed they would move the scores.
@@ -87,6 +75,21 @@ def _read_questionnaire(source: Source) -> dict[str, list[_Item]]:
                 question = replace(question, bounds=(least, most))
         items[kind].append(_Item(question, title))
     return items
+
+
+def _question_ids(kinds: Sequence[str], numbers: Sequence[float], labels: Sequence[str | None]) -> list[str]:
+    """The study's own labels, after S or T where one is a bare number or is both a seed's and a target's.
+
+    IDX stands in for a label that is blank, and for all of them if they do not tell the questions apart.
+    """
+    letters = [kind[0].upper() for kind in kinds]
+    by_number = [f"{letter}{number:g}" for letter, number in zip(letters, numbers, strict=True)]
+    uses = Counter(labels)
+    by_label = [
+        (letter + label if label.isdigit() or uses[label] > 1 else label) if label else fallback
+        for letter, label, fallback in zip(letters, labels, by_number, strict=True)
+    ]
+    return by_label if len(set(by_label)) == len(by_label) else by_number
 
 
 def _forms(sources: Sequence[Source], items: dict[str, list[_Item]]) -> Iterator[tuple[str, TextTable]]:
@@ -128,53 +131,28 @@ def _kind(table: TextTable, kinds: Sequence[str], items: dict[str, list[_Item]])
     return fitting[0]
 
 
-def _add_form(people: dict[str, _Person], kind: str, table: TextTable, items: Sequence[_Item]) -> None:
+def _add_form(
+    people: dict[str, Person], number: int, kind: str, table: TextTable, items: Sequence[_Item]
+) -> None:
     numbers = table.numbers(*range(_PERSON_COLUMNS, len(table.headers))) if items else []
     about = [table.text(position).fill_null("") for position in range(3)]
     for index, (first, last, email, *values) in enumerate(zip(*about, *numbers, strict=True)):
         name = f"{first} {last}".strip()
         if not name or not (email or (first and last)):
             table.refuse(index, "a person needs both names, or a name and an e-mail address")
-        person = people.setdefault(_name_key(name), _Person(name))
+        person = people.setdefault(name_key(name), Person(name))
         with located(table.name):
             check_size(len(people), 0)
         person.emails |= {email.casefold()} - {""}
         person.kinds.add(kind)
         for position, item in enumerate(items):
             quantiles = tuple(values[3 * position : 3 * position + 3])
-            if None not in quantiles or item.question.id not in person.answers:
-                person.answers[item.question.id] = (table.place(index), quantiles)
+            person.add_answer(item.question.id, Answer(quantiles, table.place(index), (number, index)))
 
 
-def _name_key(name: str) -> str:
-    """Without regard to case, accents, hyphens, or which name was typed first."""
-    letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    return " ".join(sorted(letters.casefold().replace("-", " ").split()))
-
-
-def _match(people: list[_Person], notes: list[str]) -> list[_Person]:
-    """Join a seed form and a target form whose names differ, if they alone share an e-mail address."""
-    uses = Counter(email for person in people for email in person.emails)
-    for stray in [person for person in people if person.kinds == {"target"}]:
-        shared = {email for email in stray.emails if uses[email] == 2}
-        same = [person for person in people if person.kinds == {"seed"} and person.emails & shared]
-        if len(same) == 1:
-            same[0].kinds.add("target")
-            same[0].answers |= stray.answers
-            people.remove(stray)
-            notes.append(f"{quoted(stray.name)} is taken to be {quoted(same[0].name)}, by e-mail address.")
-    for kind, other in (_KINDS, _KINDS[::-1]):
-        alone = [person.name for person in people if person.kinds == {kind}]
-        if alone and any(other in person.kinds for person in people):
-            notes.append(f"These people answered {kind}s, and match no {other} form: {listed(alone, 500)}.")
-    if several := [person.name for person in people if len(person.emails) > 1]:
-        notes.append(f"Forms with one name and different addresses count as one person: {listed(several)}.")
-    return people
-
-
-def _without_touched_bounds(question: Question, people: Sequence[_Person], notes: list[str]) -> Question:
+def _without_touched_bounds(question: Question, people: Sequence[Person], notes: list[str]) -> Question:
     """A quantile on a hard bound would leave a bin with no width, so such a bound cannot be kept."""
-    answers = [person.answers[question.id][1] for person in people if question.id in person.answers]
+    answers = [person.answers[question.id].quantiles for person in people if question.id in person.answers]
     values = [value for answer in answers for value in answer if value is not None]
     least, most = question.bounds
     bounds = (
@@ -186,10 +164,10 @@ def _without_touched_bounds(question: Question, people: Sequence[_Person], notes
     return replace(question, bounds=bounds)
 
 
-def _add_person(draft: PanelDraft, expert: Expert, person: _Person) -> None:
+def _add_person(draft: PanelDraft, expert: Expert, person: Person) -> None:
     """Forms reach the analyst with ties from rounding. One such answer must not block all the others."""
     draft.add_expert(expert)
-    for id_, (place, quantiles) in person.answers.items():
+    for id_, (quantiles, place, _) in person.answers.items():
         given = [value for value in quantiles if value is not None]
         if len(given) == len(quantiles) and (problem := answer_problem(draft.questions[id_], given)):
             draft.notes.append(

@@ -1,5 +1,6 @@
 """The lines of EXCALIBUR's files. Columns are a hint only, since other programs shift them or use tabs."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
@@ -12,8 +13,12 @@ from app.formats.panels.draft import loose_id
 from app.formats.source import Source
 
 MISSING = (-999.5, -999.6)
+ANDURYL_MISSING = (-1000.0, -990.0)  # ANDURYL reads this whole range as missing
+STAND_INS = {-1000.0: math.nextafter(-1000, -math.inf), -990.0: math.nextafter(-990, 0)}
+"""The ends of that range are round numbers that people do give, so each is written as the next number out."""
 TEXT_WIDTH, NAME_WIDTH = 174, 51  # after the numbers, each set to the right
 
+_STOOD_FOR = {stand_in: value for value, stand_in in STAND_INS.items()}
 _QUESTION_NUMBER_END, _SCALE_START = 19, 35
 _MAX_IDS_WIDTH = 300
 _NUMBER = r"[-+]?(?:\d++,\d++(?=[eEdD])|\d++\.?+\d*+|\.\d++)(?:[eEdD][-+]?\d++)?+"
@@ -62,6 +67,16 @@ class _Line:
     scale: str
     numbers: list[str]
     rest: str
+
+
+def excalibur_kind(source: Source) -> str | None:
+    """`.dtt` or `.rls`, by the extension or, for a file that was saved as `.txt`, by its first line."""
+    if source.extension != ".txt":
+        return source.extension if source.extension in (".dtt", ".rls") else None
+    first = re.split(r"[\r\n]", re.sub(rb"[^\t\r\n -~]", b"", source.data[:2000]).decode().lstrip())[0]
+    if re.match(r"\*.*QU\s*=", first, re.IGNORECASE):
+        return ".dtt"
+    return ".rls" if _LINE_NUMBER.match(first) and _REALIZATION.search(first) else None
 
 
 def read_assessments(source: Source) -> tuple[tuple[float, ...], list[Assessment]]:
@@ -205,4 +220,4 @@ def _refuse_cut_number(lines: Sequence[_Line]) -> None:
 
 def _value(number: str) -> float | None:
     value = float(number.lower().replace("d", "e").replace(",", "."))
-    return None if value in MISSING else value
+    return None if value in MISSING else _STOOD_FOR.get(value, value)

@@ -18,7 +18,7 @@ from app.formats.panels.types import Imported
 from app.formats.source import Source
 
 
-def read_excalibur(dtt: Source, rls: Source) -> Imported:
+def read_excalibur(name: str, dtt: Source, rls: Source) -> Imported:
     levels, lines = read_assessments(dtt)
     _refuse_cut_file(lines)
     firsts = _first_lines(lines)
@@ -38,7 +38,7 @@ def read_excalibur(dtt: Source, rls: Source) -> Imported:
             draft.add_answer(line.expert, line.question, line.quantiles)
     if absent := len(draft.experts) * len(draft.questions) - len(lines):
         draft.notes.append(f"{dtt.path.name} has no line for {absent:,} answers, which count as not given.")
-    return draft.finish(dtt.path.stem, dtt.name)
+    return draft.finish(name, dtt.name)
 
 
 def _first_lines(lines: Sequence[Assessment]) -> dict[str, Assessment]:

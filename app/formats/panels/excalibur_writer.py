@@ -10,7 +10,7 @@ from app.core.classical.panel import DEFAULT_LEVELS, Panel, Question
 from app.core.errors import InputError
 from app.formats.messages import listed, quoted
 from app.formats.panels.draft import SCALE_NAMES, loose_id
-from app.formats.panels.excalibur_lines import MISSING, NAME_WIDTH, TEXT_WIDTH
+from app.formats.panels.excalibur_lines import ANDURYL_MISSING, MISSING, NAME_WIDTH, STAND_INS, TEXT_WIDTH
 from app.formats.panels.types import Exported
 from app.formats.source import Source
 
@@ -54,20 +54,23 @@ def _assessment_lines(
 
 
 def _realization_lines(panel: Panel, questions: dict[str, str]) -> Iterator[str]:
-    for position, question in enumerate(panel.questions, 1):
+    values = [_number(question.realization, question) for question in panel.questions]
+    width = max(map(len, values))  # ANDURYL cuts every line where most lines' numbers end
+    for position, (question, value) in enumerate(zip(panel.questions, values, strict=True), 1):
         id_, scale = questions[question.id], SCALE_NAMES[question.scale].upper()
-        value = _number(question.realization, question)
-        yield f"{position:5d}{id_:>15}{value} {scale}{_text(question, id_):>{TEXT_WIDTH}} \r\n"
+        yield f"{position:5d}{id_:>15}{value:>{width}} {scale}{_text(question, id_):>{TEXT_WIDTH}} \r\n"
 
 
 def _number(value: float | None, question: Question) -> str:
     """EXCALIBUR's six digits, or as many more as it takes to read back the same number."""
-    if value in MISSING:
+    least, most = ANDURYL_MISSING
+    if value is not None and least < value < most:
         raise InputError(
-            f"Question {quoted(question.id)} has the value {value}, which EXCALIBUR reads as missing. "
-            "Choose another format."
+            f"Question {quoted(question.id)} has the value {value}, which ANDURYL reads as missing in EXCALIBUR's "
+            f"files, like all from {least:g} to {most:g}. Choose another format."
         )
-    digits = np.format_float_scientific(MISSING[0] if value is None else value, min_digits=5, exp_digits=4)
+    value = MISSING[0] if value is None else STAND_INS.get(value, value)
+    digits = np.format_float_scientific(value, min_digits=5, exp_digits=4)
     return f" {digits.upper():>14}"
 
 
@@ -108,6 +111,10 @@ def _losses(
     limited = [q.id for q in panel.questions if any(end is not None for end in (*q.bounds, *q.overshoots))]
     reworded = [q.id for q in panel.questions if not _text(q, questions[q.id]).endswith(q.text)]
     renamed = [e.id for e in panel.experts if _fit(e.name, NAME_WIDTH - 1) != e.name]
+    given = [(q.id, (q.realization,)) for q in panel.questions] + [
+        (q, a) for (_, q), a in panel.answers.items()
+    ]
+    moved = dict.fromkeys(id_ for id_, values in given if not STAND_INS.keys().isdisjoint(values))
     for ids, note in (
         (other_levels, "has one set of levels, so these targets are left out"),
         (limited, "holds no bounds or overshoots, so results from these files can differ for"),
@@ -116,6 +123,7 @@ def _losses(
             "holds no weights, so they are lost for",
         ),
         ([q.id for q in panel.questions if q.unit], "holds no units, so they are lost for"),
+        (list(moved), "files lose -1000 and -990 in ANDURYL, as missing, so the 17th digit is changed for"),
         (reworded + renamed, "holds only short text in Windows-1252, so the text or name is changed for"),
     ):
         if ids:

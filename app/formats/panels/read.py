@@ -32,27 +32,29 @@ def read_panel(sources: Sequence[Source]) -> Imported:
     return found[0].read()
 
 
-def load_panels(paths: Sequence[Path]) -> list[Imported]:
+def load_panels(paths: Sequence[Path], encoding: str | None = None) -> list[Imported]:
     """Each path is a panel's file, a folder that is one panel, or a folder of panels."""
     found = {
-        tuple(Path(file).resolve() for file in panel.files): panel for path in paths for panel in _find(path)
+        tuple(Path(file).resolve() for file in panel.files): panel
+        for path in paths
+        for panel in _find(path, encoding)
     }
     return [panel.read() for panel in found.values()]
 
 
-def _find(path: Path) -> list[Found]:
+def _find(path: Path, encoding: str | None) -> list[Found]:
     if path.name.lower() == QUESTIONNAIRE and path.is_file():
         path = path.parent
     if path.is_dir():
         # A plain table's panel takes its folder's name, which "." and ".." do not show.
         folder = path if path.name not in ("", "..") else path.resolve()
         files = (file for file in _walk(folder) if file.suffix.lower() != ".zip")
-        return find_panels(_load(folder, files), folder.as_posix())
-    source = Source.from_path(path, MAX_PANEL_BYTES)
+        return find_panels(_load(folder, files, encoding), folder.as_posix())
+    source = Source.from_path(path, MAX_PANEL_BYTES, encoding)
     if source.extension in (".dtt", ".rls"):
         pair = [file for file in _walk(path.parent, 0) if file.stem.casefold() == path.stem.casefold()]
         others = [file for file in pair if {file.suffix.lower(), source.extension} == {".dtt", ".rls"}]
-        return find_panels([source, *_load(path.parent, others)], source.name)
+        return find_panels([source, *_load(path.parent, others, encoding)], source.name)
     try:
         return find_panels(_unzip([source]), source.name)
     except HalfPanelError:
@@ -60,7 +62,7 @@ def _find(path: Path) -> list[Found]:
             raise
     path = path if path.parent.name not in ("", "..") else path.resolve()
     beside = [file for file in _walk(path.parent, 0) if file.suffix.lower() == source.extension]
-    found = find_panels(_load(path.parent, beside), source.name)
+    found = find_panels(_load(path.parent, beside, encoding), source.name)
     return [panel for panel in found if path.as_posix() in panel.files]
 
 
@@ -74,10 +76,10 @@ def _walk(folder: Path, depth: int = _FOLDER_DEPTH) -> Iterator[Path]:
             yield entry
 
 
-def _load(folder: Path, files: Iterable[Path]) -> list[Source]:
+def _load(folder: Path, files: Iterable[Path], encoding: str | None) -> list[Source]:
     paths = list(islice(files, MAX_PANEL_FILES + 1))
     _check_total(folder.as_posix(), len(paths), sum(path.stat().st_size for path in paths), MAX_FILE_BYTES)
-    return [Source.from_path(path, MAX_PANEL_BYTES) for path in paths]
+    return [Source.from_path(path, MAX_PANEL_BYTES, encoding) for path in paths]
 
 
 def _unzip(sources: Sequence[Source]) -> list[Source]:
@@ -91,7 +93,7 @@ def _unzip(sources: Sequence[Source]) -> list[Source]:
             folder = source.name.removesuffix(source.path.suffix)
             for member in archive.infolist():
                 if not member.filename.endswith("/") and not _is_litter(PurePath(member.filename)):
-                    files.append(Source(f"{folder}/{member.filename}", archive.read(member)))
+                    files.append(Source(f"{folder}/{member.filename}", archive.read(member), source.encoding))
         _check_total(source.name, len(files), 0, MAX_PANEL_BYTES)
     return files
 

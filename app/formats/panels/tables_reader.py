@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from app.core.classical.panel import (
     MAX_ANSWERS,
@@ -31,6 +31,7 @@ REQUIRED: dict[str, Required] = {
 }
 _TEXT_COLUMNS = ("Scale", "Question", "Unit", "Levels")
 RANGE_COLUMNS = ("LowerBound", "UpperBound", "LowerOvershoot", "UpperOvershoot")
+LINE_SEPARATOR = "\u2028"  # stands for a line break in a question, in CSV that has one line for each row
 
 _LEVEL = re.compile(
     r"(?:[qpx]|quantile|percentile)?[ _]?(\d{0,3}[.,]?\d{1,20})(?:th|st|nd|rd)? ?(%|%ile|percentile)?",
@@ -46,30 +47,51 @@ def read_questions(source: Source) -> QuestionTable:
     items = read_table(source, (_ITEM, (*_REALIZATION, *_TEXT_COLUMNS, *RANGE_COLUMNS)), "items")
     if not len(items):
         raise InputError(f"{items.name}: there are no questions.")
-    return QuestionTable(tuple(_question_rows(items)), ())
+    return QuestionTable(tuple(_question_rows(items)), items.notes)
 
 
-def read_tables(name: str, assessments: TextTable, items: TextTable, experts: TextTable | None) -> Imported:
-    if len(assessments) > MAX_ANSWERS:
-        raise TooLargeError(f"{assessments.name}: it has more than the limit of {MAX_ANSWERS:,} answers.")
-    if assessments.ends_mid_row and len(assessments):
-        assessments.refuse(
-            -1, "the file is cut off within this row. If it is whole, end it with a line break"
+@dataclass(frozen=True)
+class _Row:
+    """One row of assessments, with its values by level."""
+
+    place: str
+    expert: str
+    question: str
+    values: Mapping[float, float]
+
+
+def read_tables(
+    name: str, assessments: Sequence[TextTable], items: TextTable, experts: TextTable | None
+) -> Imported:
+    """The answers may be spread over several `assessments` tables, such as one for each expert."""
+    if sum(map(len, assessments)) > MAX_ANSWERS:
+        raise TooLargeError(
+            f"{assessments[0].name}: there are more than the limit of {MAX_ANSWERS:,} answers."
         )
     draft = PanelDraft()
-    columns = _level_columns(assessments, draft.notes)
-    own_levels = _add_questions(draft, items, tuple(columns))
+    if len(assessments) > 1:
+        draft.notes.append(f"The answers in {len(assessments):,} files are read as one panel's.")
+    columns = [_level_columns(table, draft.notes) for table in assessments]
+    own_levels = _add_questions(draft, items, tuple(sorted(set().union(*columns))))
     if experts is not None:
         _add_experts(draft, experts)
-    question_ids = _known_ids(assessments, _ITEM, draft.questions)
-    expert_ids = _join_spellings(_known_ids(assessments, _EXPERT, draft.experts), question_ids, draft.notes)
-    numbers = zip(*(column.to_list() for column in assessments.numbers(*columns.values())), strict=True)
-    rows = [{lv: v for lv, v in zip(columns, row, strict=True) if v is not None} for row in numbers]
-    _drop_unused_levels(draft, question_ids, rows, own_levels)
-    for index, (expert, question, row) in enumerate(zip(expert_ids, question_ids, rows, strict=True)):
-        with located(assessments.place(index)):
-            _add_answer(draft, expert, question, row)
+    rows = [row for table, of in zip(assessments, columns, strict=True) for row in _rows(draft, table, of)]
+    spellings = _join_spellings(rows, draft.notes)
+    _drop_unused_levels(draft, rows, own_levels)
+    for row in rows:
+        with located(row.place):
+            _add_answer(draft, spellings.get(row.expert, row.expert), row.question, row.values)
     return draft.finish(name, items.name)
+
+
+def _rows(draft: PanelDraft, table: TextTable, columns: Mapping[float, int]) -> Iterator[_Row]:
+    if table.ends_mid_row and len(table):
+        table.refuse(-1, "the file is cut off within this row. If it is whole, end it with a line break")
+    experts, questions = _known_ids(table, _EXPERT, draft.experts), _known_ids(table, _ITEM, draft.questions)
+    numbers = zip(*(column.to_list() for column in table.numbers(*columns.values())), strict=True)
+    for index, (expert, question, cells) in enumerate(zip(experts, questions, numbers, strict=True)):
+        values = {level: value for level, value in zip(columns, cells, strict=True) if value is not None}
+        yield _Row(table.place(index), expert, question, values)
 
 
 def _add_answer(draft: PanelDraft, expert: str, question: str, row: Mapping[float, float]) -> None:
@@ -112,7 +134,9 @@ def _level_columns(table: TextTable, notes: list[str]) -> dict[float, int]:
         )
     used = {table.find(*_EXPERT), table.find(*_ITEM), *dict(found).values()}
     if unused := [header for i, header in enumerate(table.headers) if header and i not in used]:
-        notes.append(f"These columns of the assessments are not levels, and are ignored: {listed(unused)}.")
+        note = f"These columns of the assessments are not levels, and are ignored: {listed(unused)}."
+        if note not in notes:
+            notes.append(note)
     return dict(found)
 
 
@@ -137,6 +161,7 @@ def _question_rows(items: TextTable) -> Iterator[QuestionRow]:
         with located(place := items.place(index)):
             scale = scale and parse_scale(id_, scale)
             levels = levels and tuple(_own_levels(id_, levels))
+        text = text and text.replace(LINE_SEPARATOR, "\n")
         yield QuestionRow(
             place, id_, scale, levels, realization, text, unit, (ends[0], ends[1]), (ends[2], ends[3])
         )
@@ -168,11 +193,11 @@ def _known_ids(table: TextTable, names: Sequence[str], known: Mapping[str, objec
     return [id_ if id_ in known else loose.get(loose_id(id_), id_) for id_ in ids]
 
 
-def _join_spellings(experts: list[str], questions: Sequence[str], notes: list[str]) -> list[str]:
-    """`Ann` and `ann` are one expert, unless they both have a row for some question."""
+def _join_spellings(rows: Sequence[_Row], notes: list[str]) -> dict[str, str]:
+    """The id to use for each other spelling. `Ann` and `ann` are one expert, unless both answer one question."""
     asked = defaultdict(set)
-    for expert, question in zip(experts, questions, strict=True):
-        asked[expert].add(question)
+    for row in rows:
+        asked[row.expert].add(row.question)
     firsts: dict[str, str] = {}
     joined = {}
     for expert in asked:
@@ -180,16 +205,14 @@ def _join_spellings(experts: list[str], questions: Sequence[str], notes: list[st
         if asked[first].isdisjoint(asked[expert]):
             joined[expert] = first
             notes.append(f"The expert {quoted(expert)} is taken to be {quoted(first)}.")
-    return [joined.get(expert, expert) for expert in experts]
+    return joined
 
 
-def _drop_unused_levels(
-    draft: PanelDraft, questions: Sequence[str], rows: Sequence[Mapping[float, float]], fixed: set[str]
-) -> None:
+def _drop_unused_levels(draft: PanelDraft, rows: Sequence[_Row], fixed: set[str]) -> None:
     """A target has the levels at which anyone answered it; the seeds have those of all seeds together."""
     used: dict[str, set[float]] = defaultdict(set)
-    for question, row in zip(questions, rows, strict=True):
-        used[question].update(row)
+    for row in rows:
+        used[row.question].update(row.values)
     of_seeds = set().union(*(used[q.id] for q in draft.questions.values() if q.is_seed))
     for id_, question_ in draft.questions.items():
         levels = of_seeds if question_.is_seed else used[id_] or of_seeds

@@ -1,18 +1,20 @@
 """Write a panel as plain tables, which hold all of it. Optional columns appear only where they are used."""
 
-from codecs import BOM_UTF8
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from io import BytesIO
 from typing import Any
 
 from app.core.classical.panel import DEFAULT_LEVELS, Panel, level_label
+from app.formats.messages import listed
 from app.formats.panels.draft import SCALE_NAMES
-from app.formats.panels.tables_reader import RANGE_COLUMNS
+from app.formats.panels.tables_reader import LINE_SEPARATOR, RANGE_COLUMNS
 from app.formats.panels.types import Exported
 from app.formats.source import Source
 from app.formats.table_types import Column
-from app.formats.table_writer import batches_from_rows, table_bytes, write_workbook
+from app.formats.table_writer import batches_from_rows, table_bytes, unmarked_csv_bytes, write_workbook
 
 _Table = tuple[Sequence[Column], Sequence[Sequence[Any]]]
 
@@ -36,8 +38,23 @@ _INSTRUCTIONS = (
 
 
 def write_csv(panel: Panel, stem: str) -> Exported:
-    tables = _tables(panel).items()
-    return Exported([Source(f"{name}.csv", _csv(table)) for name, table in tables])
+    """CSV that ANDURYL opens. It takes no byte-order mark, blank quantile or line break within a cell."""
+    questions = tuple(replace(q, text=re.sub(r"\r\n?|\n", LINE_SEPARATOR, q.text)) for q in panel.questions)
+    files = [
+        Source(f"{name}.csv", unmarked_csv_bytes(*table, blank="nan" if name == "assessments" else ""))
+        for name, table in _tables(replace(panel, questions=questions)).items()
+    ]
+    names = [*(e.id for e in panel.experts), *(text for q in panel.questions for text in (q.id, q.unit))]
+    if split := dict.fromkeys(name for name in names if "," in name):
+        return Exported(
+            files, (f"ANDURYL splits {listed(split)} at the comma. Give it the JSON format instead.",)
+        )
+    return Exported(files)
+
+
+def write_semicolon_csv(panel: Panel, stem: str) -> Exported:
+    tables = _tables(panel, decimal_mark=",").items()
+    return Exported([Source(f"{name}.csv", table_bytes("semicolon.csv", *table)) for name, table in tables])
 
 
 def write_xlsx(panel: Panel, stem: str) -> Exported:
@@ -54,22 +71,15 @@ def template() -> Source:
     return Source("panel-template.xlsx", _workbook(tables))
 
 
-def _csv(table: _Table) -> bytes:
-    """ANDURYL stumbles over the byte-order mark, which Excel needs only for text that is not ASCII."""
-    data = table_bytes("csv", *table)
-    unmarked = data.removeprefix(BOM_UTF8)
-    return unmarked if unmarked.isascii() else data
-
-
 def _workbook(tables: dict[str, _Table]) -> bytes:
     file = BytesIO()
     write_workbook(file, [(name, table[0], batches_from_rows(*table)) for name, table in tables.items()])
     return file.getvalue()
 
 
-def _tables(panel: Panel) -> dict[str, _Table]:
+def _tables(panel: Panel, decimal_mark: str = ".") -> dict[str, _Table]:
     levels = tuple(sorted({level for q in panel.questions for level in q.levels})) or DEFAULT_LEVELS
-    tables = {"assessments": _assessments(panel, levels), "items": _items(panel, levels)}
+    tables = {"assessments": _assessments(panel, levels, decimal_mark), "items": _items(panel, levels)}
     if any(expert.name or expert.user_weight is not None for expert in panel.experts):
         tables["experts"] = (_EXPERT_COLUMNS, [(e.id, e.name or None, e.user_weight) for e in panel.experts])
     return tables
@@ -79,13 +89,13 @@ def _assessment_columns(levels: Sequence[str]) -> list[Column]:
     return [Column("ExpertID"), Column("ItemID"), *(Column(level, "number") for level in levels)]
 
 
-def _assessments(panel: Panel, levels: Sequence[float]) -> _Table:
+def _assessments(panel: Panel, levels: Sequence[float], decimal_mark: str) -> _Table:
     rows = []
     for expert in panel.experts:
         for question in panel.questions:
             given = dict(zip(question.levels, panel.answers.get((expert.id, question.id), ()), strict=False))
             rows.append((expert.id, question.id, *map(given.get, levels)))
-    return _assessment_columns([_share(level) for level in levels]), rows
+    return _assessment_columns([_share(level).replace(".", decimal_mark) for level in levels]), rows
 
 
 def _items(panel: Panel, levels: Sequence[float]) -> _Table:

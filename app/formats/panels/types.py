@@ -6,11 +6,12 @@ from typing import Literal
 from app.core.classical.panel import Panel
 from app.formats.source import Source
 
-PanelFormat = Literal["excalibur", "csv", "xlsx", "anduryl"]
+PanelFormat = Literal["excalibur", "csv", "semicolon-csv", "xlsx", "anduryl"]
 
 PANEL_FORMATS: dict[PanelFormat, str] = {
     "excalibur": "EXCALIBUR (.dtt and .rls)",
     "csv": "Plain tables (CSV)",
+    "semicolon-csv": "Plain tables (CSV with semicolons)",
     "xlsx": "Excel workbook",
     "anduryl": "ANDURYL (JSON)",
 }

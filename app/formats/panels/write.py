@@ -7,11 +7,17 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from app.core.classical.panel import Panel
 from app.formats.panels.anduryl import write_anduryl
 from app.formats.panels.excalibur_writer import write_excalibur
-from app.formats.panels.tables_writer import write_csv, write_xlsx
+from app.formats.panels.tables_writer import write_csv, write_semicolon_csv, write_xlsx
 from app.formats.panels.types import Exported, PanelFormat
 from app.formats.source import Source
 
-_WRITERS = {"excalibur": write_excalibur, "csv": write_csv, "xlsx": write_xlsx, "anduryl": write_anduryl}
+_WRITERS = {
+    "excalibur": write_excalibur,
+    "csv": write_csv,
+    "semicolon-csv": write_semicolon_csv,
+    "xlsx": write_xlsx,
+    "anduryl": write_anduryl,
+}
 
 
 def export_panel(panel: Panel, format: PanelFormat) -> Exported:

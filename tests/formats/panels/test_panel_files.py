@@ -120,7 +120,7 @@ def test_what_is_set_aside_is_noted():
     assert "'Exp 1 on 3 uni', '2 on 3 uni'" in imported.notes[0]
 
 
-@pytest.mark.parametrize("format", ["csv", "xlsx", "anduryl"])
+@pytest.mark.parametrize("format", ["csv", "semicolon-csv", "xlsx", "anduryl"])
 def test_formats_that_hold_everything(format):
     assert export_panel(RICH, format).notes == ()
     assert replace(read_panel([panel_download(RICH, format)]).panel, name=RICH.name) == RICH
@@ -140,6 +140,53 @@ def test_excalibur_keeps_every_digit_and_says_what_it_cannot_hold():
 def test_excalibur_refuses_a_value_that_would_read_as_missing():
     with pytest.raises(InputError, match="reads as missing"):
         write_panel(replace(PANEL, answers={("2", "log 1"): (-999.5, 0, 1)}), "excalibur")
+
+
+def sources(files, saved_as="utf-8", encoding=None):
+    return [Source(name, text.encode(saved_as), encoding) for name, text in files.items()]
+
+
+SECOND_EXPERT = "95%;Item ID;Expert;5%;50%\n2,0;log 1;2;0;1\n7000;3 uni;2;5;6\n"
+BY_EXPERT = {"p/1.csv": ASSESSMENTS.partition("2,log 1")[0], "p/2.csv": SECOND_EXPERT, "p/items.csv": ITEMS}
+
+
+def test_each_expert_may_have_a_file_of_their_own():
+    imported = read_panel(sources(BY_EXPERT))
+    assert imported.panel == PANEL
+    assert imported.notes == ("The answers in 2 files are read as one panel's.",)
+    with pytest.raises(
+        InputError, match=r"p/3\.csv, row 2: Expert '2', question 'log 1': this is a duplicate"
+    ):
+        read_panel(sources(BY_EXPERT | {"p/3.csv": SECOND_EXPERT}))
+
+
+@pytest.mark.parametrize(
+    "names", [("assessments.txt", "realizations.txt"), ("p.dtt.txt", "p.rls.txt"), ("p.dtt", "values.TXT")]
+)
+@pytest.mark.parametrize("saved_as", ["utf-8-sig", "utf-16"])
+def test_excalibur_saved_as_txt(names, saved_as):
+    files = {f"p/{names[0]}": DTT, f"p/{names[1]}": RLS, "p/readme.txt": "Two experts took part.\n"}
+    assert read_panel(sources(files, saved_as)).panel == PANEL
+
+
+@pytest.mark.parametrize("files", [BY_EXPERT, {"p/a.txt": DTT, "p/b.txt": RLS}], ids=["tables", "excalibur"])
+def test_one_file_leads_to_the_rest_of_its_panel(files, tmp_path):
+    (tmp_path / "p").mkdir()
+    for source in sources(files):
+        (tmp_path / source.name).write_bytes(source.data)
+    for name in files:
+        assert [each.panel.answers for each in load_panels([tmp_path / name])] == [PANEL.answers]
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_an_encoding_is_noted_or_named(kind, tmp_path):
+    files = {name: text.replace("Qé", "Qж") for name, text in FILES[kind].items()}
+    with zipfile.ZipFile(tmp_path / "p.zip", "w") as archive:
+        for source in sources(files, "cp1251"):
+            archive.writestr(source.name, source.data)
+    [guessed], [named] = load_panels([tmp_path / "p.zip"]), load_panels([tmp_path / "p.zip"], "cp1251")
+    assert ["read as Windows-1252" in note for note in guessed.notes] == [True]
+    assert (named.panel.questions[1].id, named.notes) == ("Qж 2", ())
 
 
 def test_the_template_imports_once_filled_in():
