@@ -17,6 +17,7 @@ from app.core.classical.options import REPORT_DEFAULTS, Options
 from app.core.classical.parallel import cores, part
 from app.core.classical.result import Result
 from app.core.errors import InputError
+from app.core.refusals import plain_message
 from app.formats.panels.read import load_panels
 from app.formats.panels.types import Imported
 from app.formats.table_types import TABLE_FORMATS, TableFormat, table_format_of
@@ -64,7 +65,7 @@ def parse_options(given: dict[str, Any], *, for_report: bool) -> Options:
         return Options(**(REPORT_DEFAULTS if for_report else {}) | given)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise InputError(f"--{problem['loc'][0]} {problem['input']}: {problem['msg']}.") from None
+        raise InputError(f"--{problem['loc'][0]} {problem['input']}: {plain_message(problem)}") from None
 
 
 def run(

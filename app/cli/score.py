@@ -123,9 +123,9 @@ def _print_report(results: "Results", everything: bool) -> None:
     from app.reports.experiment.results_report import results_report
 
     report = results_report(results.model_dump(mode="json"))
+    print_text(report.finding, "bold")
     for caution in report.cautions:
         print_text(caution, "yellow")
-    print_text(report.finding, "bold")
     for note in report.notes:
         print_text(note)
     for section in report.sections:

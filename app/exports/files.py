@@ -21,8 +21,14 @@ def write_export(
         _write(file, EXPORTERS[study.kind].table(db, study, cohort, name), name, file_format)
 
 
-def write_whole_study(database: Database, file: IO[bytes], study: Study, cohort: Cohort) -> None:
-    """A ZIP of every table as CSV, with what someone needs to understand and check them."""
+def write_whole_study(
+    database: Database, file: IO[bytes], study: Study, cohort: Cohort, semicolons: bool = False
+) -> None:
+    """A ZIP of every table as CSV, with what someone needs to understand and check them.
+
+    With `semicolons`, the scripts and other extras are left out, as they go with the usual CSV.
+    """
+    file_format: TableFormat = "semicolon.csv" if semicolons else "csv"
     exporter = EXPORTERS[study.kind]
     codebook: list[Sequence[str]] = []
     with database.read() as db, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
@@ -30,9 +36,9 @@ def write_whole_study(database: Database, file: IO[bytes], study: Study, cohort:
             export = exporter.table(db, study, cohort, name)
             codebook += [(name, column.name, column.type, column.description) for column in export.columns]
             with archive.open(f"{name}.csv", "w", force_zip64=True) as member:
-                _write(member, export, name, "csv")
+                _write(member, export, name, file_format)
         with archive.open("codebook.csv", "w") as member:
-            _write(member, Export(_CODEBOOK, codebook), "codebook", "csv")
+            _write(member, Export(_CODEBOOK, codebook), "codebook", file_format)
         design = cohort_design(db, study.id, cohort)
         about = {
             "name": study.name,
@@ -43,7 +49,7 @@ def write_whole_study(database: Database, file: IO[bytes], study: Study, cohort:
             "texts": design.texts,
         }
         archive.writestr("settings.json", json.dumps(about, indent=2, ensure_ascii=False))
-        for extra in exporter.extras(db, study, cohort):
+        for extra in () if semicolons else exporter.extras(db, study, cohort):
             archive.writestr(extra.name, extra.data)
 
 

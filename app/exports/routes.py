@@ -35,6 +35,13 @@ def export_whole_study(app: App, study: Viewed, cohort: Cohort = "real") -> Resp
     return worker_download(app, name, "application/zip", write_whole_study, study, cohort)
 
 
+@api.get("/exports/study.semicolon.zip")
+def export_whole_study_with_semicolons(app: App, study: Viewed, cohort: Cohort = "real") -> Response:
+    """Every table as CSV with semicolons and decimal commas, with the settings and a codebook."""
+    name = f"{study.name}-{cohort}.semicolon.zip"
+    return worker_download(app, name, "application/zip", write_whole_study, study, cohort, semicolons=True)
+
+
 @api.get("/exports/{table:stem}.{format}")
 def export_table(
     app: App, study: Viewed, table: str, format: TableFormat, cohort: Cohort = "real"

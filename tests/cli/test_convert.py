@@ -48,3 +48,10 @@ def test_a_folder_of_panels(study):
         convert(study.parent, study.with_name("all.xlsx"))
     convert(study.parent, study.parent / "out", "--format", "xlsx")
     assert sorted(path.name for path in (study.parent / "out").iterdir()) == ["other.xlsx", "study.xlsx"]
+
+
+def test_an_encoding_is_named_and_semicolons_are_written(study):
+    study.write_bytes(ANDURYL.replace("Qé", "Qł").encode("cp1250"))
+    assert "read as Windows-1252" in convert(study, study.with_name("guessed")).stderr
+    convert(study, study.with_name("named"), "--encoding", "cp1250", "--format", "semicolon-csv")
+    assert "Qł 2;12,5;" in study.with_name("named").joinpath("items.csv").read_text("utf-8")

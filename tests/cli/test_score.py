@@ -13,6 +13,7 @@ from app.core.scoring.analysis import analyse
 from app.core.scoring.plan import Plan
 from app.formats.experiment_columns import variable_columns
 from tests.core.scoring.studies import FAMILIES, study
+from tests.formats.samples import ANSWERS, MOVES
 
 
 def score(*arguments):
@@ -100,6 +101,14 @@ def test_the_finding_comes_first_and_the_rest_on_request(files):
     assert "ORDER EFFECTS" not in brief
 
 
+def test_an_encoding_is_noted_or_named(tmp_path):
+    paths = [tmp_path / "moves.csv", tmp_path / "answers.csv"]
+    for path, text in zip(paths, (MOVES, ANSWERS), strict=True):
+        path.write_bytes(text.replace("ann", "Łoś").encode("cp1250"))
+    assert "read as Windows-1252" in CliRunner().invoke(cli, ["score", *map(str, paths)]).stderr
+    assert "Łoś" in score(*paths, "--json", "--encoding", "cp1250")
+
+
 def test_figures_are_written_and_never_silently_replaced(files, tmp_path):
     score(*files, "--figures", tmp_path / "out")
     assert (tmp_path / "out" / "methods.pdf").read_bytes().startswith(b"%PDF")
@@ -109,7 +118,7 @@ def test_figures_are_written_and_never_silently_replaced(files, tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [("--alpha 0", "greater than"), ("--alpha nan", "finite"), ("--hypothesis bar,weel", "'weel'")],
+    [("--alpha 0", "or more"), ("--alpha nan", "Enter a number"), ("--hypothesis bar,weel", "'weel'")],
 )
 def test_a_bad_plan_names_its_cause(options, cause, files):
     with pytest.raises(InputError, match=cause):

@@ -36,4 +36,5 @@ def noisy_max_table(
             raise InputError(f"{lead} strengths that number each parent's states from 0.")
         joint = (joint[:, None] * tails[start + np.array(order, dtype=int)]).reshape(-1, states)
         start += size
-    return np.abs(np.diff(joint, axis=1, append=0))
+    table: NDArray[np.float64] = np.abs(np.diff(joint, axis=1, append=0))
+    return table

@@ -37,11 +37,8 @@ def parse(grammar: str, source: Source, format: str) -> Node:
         if isinstance(error, UnexpectedToken) and error.token.type == "$END":
             last = text.rstrip().count("\n") + 1
             raise InputError(f"{source.name}, line {last}: the file ends too early; it is cut off.") from None
-        if (
-            opened
-            and opened < error.line
-            and _BLOCK_START.match(text, error.pos_in_stream - error.column + 1)
-        ):
+        line_start = text.rfind("\n", 0, error.pos_in_stream) + 1
+        if opened and opened < error.line and _BLOCK_START.match(text, line_start):
             raise InputError(
                 f"{source.name}, line {opened}: the block that opens here is not closed. Add its '}}'."
             ) from None
