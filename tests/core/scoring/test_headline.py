@@ -48,7 +48,7 @@ def test_the_ranking_changes_only_if_both_orders_are_established(at_5, at_10, ch
 
 
 def test_ways_of_asking_that_merely_swap_places_are_no_change_of_ranking():
-    observations = with_drawings(study(6, records=60), (("draw", 0.3), ("pairs", 0.3)))
+    observations = with_drawings(study(6, seed=1, records=60), (("draw", 0.3), ("pairs", 0.3)))
     results = analyse_structure(observations, Plan())
     assert not results.headline.claims
     assert "ranking changes" not in results.headline.sentence

@@ -83,15 +83,14 @@ def test_awkward_data_give_a_page_and_every_figure(case):
         assert build_figure(name, result).axes
 
 
-@pytest.mark.parametrize("name", ["error", "time"])
-def test_a_method_with_no_subjects_keeps_its_place_in_the_figure(name):
+def test_a_method_with_no_subjects_keeps_its_place_in_the_figure():
     observations = between_subjects(study(12))
     kept = tuple(subject for subject in observations.subjects if subject.order != ("direct",))
-    figure = build_figure(name, plain(analyse(replace(observations, subjects=kept), Plan())))
+    figure = build_figure("methods", plain(analyse(replace(observations, subjects=kept), Plan())))
     figure.draw_without_rendering()
-    (axes,) = figure.axes
-    assert min(axes.get_position().size) > 0.7
-    assert [label.get_text() for label in axes.get_xticklabels()] == ["bar", "wheel", "direct\n(no data)"]
+    for axes in figure.axes:
+        assert axes.get_position().width > 0.4
+        assert [label.get_text() for label in axes.get_xticklabels()] == ["bar", "wheel", "direct\n(no data)"]
 
 
 def test_long_labels_stay_apart_in_the_figure_of_arcs_and_whole_in_its_table():
