@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import log10
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from app.core.scoring.learned import Floats, posterior_mean
 from app.core.scoring.observations import Subject, Table
 from app.core.scoring.results import FITTED_ALPHA_RANGE
 
-GRID = np.logspace(*np.log10(FITTED_ALPHA_RANGE), 57)
+GRID = np.logspace(log10(FITTED_ALPHA_RANGE[0]), log10(FITTED_ALPHA_RANGE[1]), 57)
 _REFINEMENTS = 24  # halvings of two grid steps, which leave a relative error under 1e-7
 _CELLS_AT_ONCE = 2**18
 
