@@ -12,7 +12,7 @@ from app.panels import running
 from app.panels.access import EditedPanel, ViewedPanel, visible_names
 from app.panels.answers import Round, earlier_answers
 from app.panels.entry_form import answer_rows, entered_answers
-from app.panels.experts import get_expert
+from app.panels.experts import get_expert, list_experts
 from app.panels.numbers import as_shown, as_typed, read_number
 from app.panels.progress import expert_views
 from app.panels.quantile_form import field_name, tidy
@@ -37,12 +37,18 @@ Page = Annotated[int, Query(ge=1)]
 
 
 @router.get("/experts")
-def experts_page(request: Request, app: App, study: ViewedPanel, cohort: Cohort | None = None) -> Response:
+def experts_page(
+    request: Request, app: App, study: ViewedPanel, cohort: Cohort | None = None, page: Page = 1
+) -> Response:
     with app.database.read() as db:
         context = cohort_context(db, study, cohort)
         names = visible_names(request, db, study, context["cohort"])
+        experts = list_experts(db, study.id, context["cohort"])
         context |= {
-            "experts": expert_views(db, study, context["cohort"], names),
+            "experts": expert_views(db, study, experts[(page - 1) * PAGE_SIZE : page * PAGE_SIZE], names),
+            "size": len(experts),
+            "page": page,
+            "has_more": len(experts) > page * PAGE_SIZE,
             "people": headcount(db, study.id, context["cohort"]),
             "questions": len(list_questions(db, study.id)),
             "round": get_state(db, study.id).round,

@@ -15,7 +15,7 @@ from app.panels.access import EditedPanel, ViewedPanel, visible_names
 from app.panels.analysis import keep_defaults
 from app.panels.answers import Answer, EarlierAnswer, Round, earlier_answers, standing_answers
 from app.panels.editing import warnings_about
-from app.panels.experts import get_expert
+from app.panels.experts import get_expert, list_experts
 from app.panels.progress import ExpertView, expert_views
 from app.panels.quantile_form import MAX_RATIONALE_LENGTH
 from app.panels.questions import list_questions
@@ -104,9 +104,8 @@ def get_experts(
 ) -> list[ExpertView]:
     """Each expert's progress. Add experts, and get their links, through the roster."""
     with app.database.read() as db:
-        return expert_views(
-            db, study, cohort, visible_names(request, db, study, cohort) if show_names else {}
-        )
+        names = visible_names(request, db, study, cohort) if show_names else {}
+        return expert_views(db, study, list_experts(db, study.id, cohort), names)
 
 
 @router.get("/experts/{pseudonym}/answers")

@@ -6,11 +6,12 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
+from app.db.tables.participants import participants
 from app.panels.answers import Round
-from app.panels.experts import PanelExpert, Tally, list_experts, tallies
+from app.panels.experts import PanelExpert, Tally, tallies
 from app.panels.state import get_state
-from app.studies.model import Cohort, Study
-from app.studies.people import STATUS_HELP, StatusName, cohort_statuses
+from app.studies.model import Study
+from app.studies.people import STATUS_HELP, StatusName, statuses
 
 
 class RoundProgress(BaseModel):
@@ -35,10 +36,11 @@ class ExpertView(BaseModel):
     user_weight: float | None
 
 
-def expert_views(db: Connection, study: Study, cohort: Cohort, names: dict[str, str]) -> list[ExpertView]:
-    experts = list_experts(db, study.id, cohort)
+def expert_views(
+    db: Connection, study: Study, experts: list[PanelExpert], names: dict[str, str]
+) -> list[ExpertView]:
     counted = tallies(db, [each.participant for each in experts])
-    statuses = cohort_statuses(db, study.id, cohort)
+    status = statuses(db, study.id, participants.c.id.in_([each.participant.id for each in experts]))
     rounds = range(1, get_state(db, study.id).round + 1)
 
     def progress(expert: PanelExpert, round: Round) -> RoundProgress:
@@ -50,8 +52,8 @@ def expert_views(db: Connection, study: Study, cohort: Cohort, names: dict[str, 
             id=each.id,
             pseudonym=each.participant.pseudonym,
             name=names.get(each.id),
-            status=statuses[each.participant.id].name,
-            answers_entered=statuses[each.participant.id].entered,
+            status=status[each.participant.id].name,
+            answers_entered=status[each.participant.id].entered,
             has_started=each.participant.has_joined,
             last_seen_at=each.participant.last_seen_at if each.participant.has_joined else None,
             rounds=[progress(each, round) for round in rounds],

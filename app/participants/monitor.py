@@ -132,6 +132,7 @@ def overview_page(request: Request, app: App, study: Viewed, cohort: Cohort | No
             request,
             study,
             "participants/overview.html",
+            values={"name": study.name},
             way=way,
             address=public_address(request),
             join_url=join_url,

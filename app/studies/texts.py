@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from app.core.text import Name, Prose, Strict
 from app.i18n import languages
@@ -19,9 +19,16 @@ def _as_money(amount: Decimal) -> Decimal:
     return in_cents if in_cents == amount else amount.normalize()
 
 
+def _as_currency(text: str) -> str:
+    code = text.strip().upper()
+    if not (len(code) == 3 and code.isascii() and code.isalpha()):
+        raise ValueError("enter a three-letter code, such as GBP, EUR or USD")
+    return code
+
+
 Amount = Annotated[Decimal, Field(ge=0, le=100_000, decimal_places=2), AfterValidator(_as_money)]
 Rate = Annotated[Decimal, Field(ge=0, le=100_000, decimal_places=4), AfterValidator(_as_money)]
-Currency = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True, pattern=r"^[A-Za-z]{3}$")]
+Currency = Annotated[str, AfterValidator(_as_currency)]
 
 
 class Bonus(Strict):
