@@ -45,7 +45,7 @@ def rename(request: Request, app: App, caller: SignedIn, form: Posted) -> Respon
     try:
         profile = validated(service.Profile, values)
     except FieldError as error:
-        return _page(request, app, caller, **refusal(error, values))
+        return _page(request, app, caller, **refusal(error, {"name": text_of(form, "name")}))
     with app.database.write() as tx:
         service.rename_account(tx, caller.account_id, profile.name)
     return redirect("/account?saved=name")

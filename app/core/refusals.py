@@ -50,4 +50,4 @@ def plain_message(problem: Mapping[str, Any]) -> str:
 
 
 def _shown(value: object) -> str:
-    return f"{value:,.16g}" if isinstance(value, int | float | Decimal) else str(value)
+    return f"{Decimal(str(value)).normalize():,f}" if isinstance(value, int | float | Decimal) else str(value)

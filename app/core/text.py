@@ -41,7 +41,10 @@ class FieldError(InputError):
 def field_error(problems: Iterable[Mapping[str, Any]]) -> FieldError:
     fields: dict[str, str] = {}
     for problem in problems:
-        fields.setdefault(".".join(map(str, problem["loc"])), plain_message(problem))
+        name = ".".join(map(str, problem["loc"]))
+        # Pydantic counts a list's items without those that it has just refused.
+        if problem["type"] != "too_short" or not any(other.startswith(f"{name}.") for other in fields):
+            fields.setdefault(name, plain_message(problem))
     return FieldError(fields)
 
 

@@ -16,7 +16,7 @@ from app.core.text import FieldError, field_error
 from app.db.disk_space import DiskFullError, is_disk_full
 from app.db.engine import UNAVAILABLE
 from app.i18n import gettext
-from app.web.form_markup import PAGE_FIELD, address_of
+from app.web.form_markup import page_of
 from app.web.pages import redirect, render
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def is_from_form_script(request: Request) -> bool:
     return request.headers.get("x-requested-with") == "forms.js"
 
 
-def _wants_page(request: Request) -> bool:
+def wants_page(request: Request) -> bool:
     """A browser that follows a link wants a page, even if the link is a download from the API."""
     has_token = request.url.path.startswith("/api/") and "authorization" in request.headers
     return "text/html" in request.headers.get("accept", "") and not has_token
@@ -68,7 +68,7 @@ def problem(request: Request, status: int, cause: str | InputError) -> Response:
     request.state.errors = {name: _encodable(text) for name, text in fields.items()}  # for `FormMiddleware`
     if is_from_form_script(request):
         return JSONResponse({"detail": message, "errors": request.state.errors}, status)
-    if _wants_page(request):
+    if wants_page(request):
         return render(request, "error.html", status_code=status, status=status, message=message)
     return JSONResponse({"detail": message}, status)
 
@@ -97,13 +97,12 @@ def unavailable(request: Request, error: Exception) -> Response:
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(NotSignedInError)
     def not_signed_in(request: Request, error: NotSignedInError) -> Response:
-        if is_from_form_script(request) or (
-            request.url.path.startswith("/api/") and not _wants_page(request)
-        ):
+        is_api = request.url.path.startswith("/api/")
+        if is_from_form_script(request) or (is_api and not wants_page(request)):
             return JSONResponse({"detail": str(error)}, 401, {"WWW-Authenticate": "Bearer"})
         request.state.is_signed_out = True  # unlike other redirects, this one does not mean that a form acted
-        page = address_of(request) if request.method == "GET" else getattr(request.state, PAGE_FIELD, "/")
-        return redirect(f"{SIGN_IN_PATH}?{urlencode({'next': page})}")
+        page = None if is_api else page_of(request)  # a download is no page to come back to
+        return redirect(f"{SIGN_IN_PATH}?{urlencode({'next': page or '/'})}")
 
     @app.exception_handler(InputError)
     def bad_input(request: Request, error: InputError) -> Response:

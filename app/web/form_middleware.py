@@ -6,20 +6,20 @@ A handler's part is to redirect when it has acted. Any other answer means that n
 import logging
 import time
 from tempfile import SpooledTemporaryFile
-from typing import IO
-from urllib.parse import unquote
+from typing import IO, Any
+from urllib.parse import unquote, urlencode
 
 from anyio import sleep
 from fastapi import Request
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, ImmutableMultiDict
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.db.engine import UNAVAILABLE, Database
-from app.web.errors import SIGN_IN_PATH, is_from_form_script, problem, unavailable
-from app.web.form_markup import KEY_FIELD, PAGE_FIELD, address_of
+from app.web.errors import SIGN_IN_PATH, is_from_form_script, problem, unavailable, wants_page
+from app.web.form_markup import KEY_FIELD, address_of, page_of, split_form_key
 from app.web.forms import MAX_FIELDS, text_of
 from app.web.pages import PARTICIPANT_PATHS, is_local_address
 from app.web.submissions import Reply, Submission
@@ -30,6 +30,7 @@ PATIENCE_SECONDS = 60  # how long a repeat waits for the first sending to be ans
 
 _POLL_SECONDS = 0.1
 _MIN_KEY_LENGTH = 32
+_ELSEWHERE = ("/api/", "/static/", *PARTICIPANT_PATHS)
 _CHUNK_BYTES = 2**20
 # Repeating these is harmless, and they must work when the database takes no writes.
 _UNRECORDED = (SIGN_IN_PATH, "/sign-out")
@@ -44,10 +45,28 @@ class FormMiddleware:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") != "POST" or scope["path"].startswith(("/api/", *PARTICIPANT_PATHS)):
-            await self._app(scope, receive, send)
-            return
-        request = Request(scope, receive)
+        is_dashboard = scope["type"] == "http" and not scope["path"].startswith(_ELSEWHERE)
+        if is_dashboard and scope["method"] == "POST":
+            app: ASGIApp = await self._post(Request(scope, receive))
+        elif is_dashboard and scope["method"] == "GET" and scope["query_string"]:
+            app = await self._get(Request(scope, receive))
+        else:
+            app = self._app
+        await app(scope, receive, send)
+
+    async def _get(self, request: Request) -> Response:
+        """A form that only asks has its fields in the query. Its page is the one without the refused ones."""
+        response = await self._run(request.scope, request.receive)
+        if response.status_code not in (409, 422) or not _is_refused_with_page(request):
+            return response
+        fields, errors = request.query_params, request.state.errors
+        wrong = {name.split(".")[0] for name in errors} & fields.keys() or fields.keys()
+        query = urlencode([(name, value) for name, value in fields.multi_items() if name not in wrong])
+        return await self._form_again(
+            request, f"{address_of(request).partition('?')[0]}?{query}", fields, response
+        )
+
+    async def _post(self, request: Request) -> Response:
         with SpooledTemporaryFile(_CHUNK_BYTES) as body:  # it has no name, so no upload outlives a crash
             try:
                 async for chunk in request.stream():
@@ -59,23 +78,23 @@ class FormMiddleware:
                 response = unavailable(request, error)
         if response.status_code == 303 and is_from_form_script(request):
             response.status_code = 204  # the script goes to the address, which `fetch` would load in vain
-        await response(scope, receive, send)
+        return response
 
     async def _answer(self, request: Request, body: IO[bytes]) -> Response:
         async with Request(request.scope, _replay(body)).form(max_fields=MAX_FIELDS) as form:
-            key, page = text_of(form, KEY_FIELD), text_of(form, PAGE_FIELD)
-            typed = {name: value for name, value in form.items() if isinstance(value, str)}
+            key, page = split_form_key(text_of(form, KEY_FIELD))
+            typed = ImmutableMultiDict([field for field in form.multi_items() if isinstance(field[1], str)])
             is_recorded = len(key) >= _MIN_KEY_LENGTH and request.url.path not in _UNRECORDED
             submission = is_recorded and await run_in_threadpool(
                 Submission.of, key, address_of(request), form
             )
         if is_local_address(page):
-            setattr(request.state, PAGE_FIELD, page)
+            request.state.form_page = page
         if submission:
             response = await self._act_once(request, body, submission)
         else:
             response = await self._run(request.scope, _replay(body))
-        if hasattr(request.state, "errors") and is_local_address(page) and not is_from_form_script(request):
+        if _is_refused_with_page(request) and page_of(request):
             return await self._form_again(request, page, typed, response)
         return response
 
@@ -101,9 +120,9 @@ class FormMiddleware:
                 logger.error("The outcome of a form could not be recorded")
 
     async def _form_again(
-        self, request: Request, page: str, typed: dict[str, str], refusal: Response
+        self, request: Request, page: str, typed: ImmutableMultiDict[str, Any], refusal: Response
     ) -> Response:
-        """For a browser without scripts: the form's page, with the errors and what was typed."""
+        """In place of an error page: the form's own, with the errors and what was typed."""
         path, _, query = page.partition("?")
         scope = {
             **request.scope,
@@ -131,6 +150,11 @@ class FormMiddleware:
         start, *parts = messages
         content = b"".join(part.get("body", b"") for part in parts)
         return _response(start["status"], Headers(raw=start["headers"]).items(), content)
+
+
+def _is_refused_with_page(request: Request) -> bool:
+    """Whether the answer is an error page, where `forms.js` would have got the errors to show itself."""
+    return hasattr(request.state, "errors") and wants_page(request) and not is_from_form_script(request)
 
 
 def _response(status: int, headers: Reply, content: bytes = b"") -> Response:

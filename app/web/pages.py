@@ -65,8 +65,9 @@ def render(request: Request, template: str, /, *, status_code: int = 200, **cont
     }
     context = shared | context
     if hasattr(request.state, "values"):  # `FormMiddleware` is showing a refused form again
-        context["errors"] = request.state.errors
-        context["values"] = {**context["values"], **request.state.values}
+        typed, usual = request.state.values, context["values"]
+        lists = {name: typed.getlist(name) for name in usual if isinstance(usual[name], list | tuple)}
+        context |= {"errors": request.state.errors, "values": {**usual, **typed, **lists}}
     page = HTMLResponse(templates.get_template(template).render(context), status_code)
     forget_notes(request, page)
     return page

@@ -4,16 +4,16 @@ import { showProblems } from "./form-problems.js";
 
 const SIGN_IN = "/sign-in";
 const HEADERS = { "X-Requested-With": "forms.js", Accept: "text/html" };
-const NO_ANSWER = "The server did not answer. What you entered is still here: try again in a moment.";
+const NO_ANSWER = "The server did not answer. Nothing on this page is lost: try again in a moment.";
 const FILE_ADVICE = " If you have edited a file since choosing it, choose it again.";
-const SIGNED_OUT = "You are signed out, so nothing was saved. Try again to sign in.";
+const SIGNED_OUT = "You are signed out, so nothing was done. Try again to sign in.";
 
 /**
  * What came of a request. Exactly one of the first four is set.
  * @typedef {object} Answer
  * @property {string} [location] Where to go, as the form has acted.
  * @property {Document} [page] The page again, with a preview or a refusal.
- * @property {Blob} [file] A download.
+ * @property {File} [file] A download.
  * @property {import("./form-problems.js").Errors} [errors]
  * @property {number} status It is 0 if no answer came.
  */
@@ -28,7 +28,10 @@ async function ask(address, body) {
     const response = await fetch(address, { method: body ? "POST" : "GET", body, headers: HEADERS });
     const { status, headers } = response;
     if (status === 204) return { status, location: headers.get("Location") };
-    if (headers.has("Content-Disposition")) return { status, file: await response.blob() };
+    const isPage =
+      headers.get("Content-Type")?.startsWith("text/html") && !headers.has("Content-Disposition");
+    if (response.ok && !isPage)
+      return { status, file: new File([await response.blob()], fileName(response)) };
     const text = await response.text();
     const page = new DOMParser().parseFromString(text, "text/html");
     if (page.getElementById("main")) return { status, page };
@@ -38,6 +41,12 @@ async function ask(address, body) {
     // The connection failed, or a proxy answered in the server's place.
     return { status: 0, errors: { "": NO_ANSWER + (body instanceof FormData ? FILE_ADVICE : "") } };
   }
+}
+
+/** @param {Response} response */
+function fileName(response) {
+  const stated = response.headers.get("Content-Disposition")?.match(/filename\*=UTF-8''(.+)/)?.[1];
+  return decodeURIComponent(stated ?? new URL(response.url).pathname.split("/").at(-1));
 }
 
 /**

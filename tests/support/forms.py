@@ -1,6 +1,6 @@
 """Reads the forms of a page, and sends them as a browser without scripts does."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html.parser import HTMLParser
 
 import httpx
@@ -22,12 +22,22 @@ class Form:
             return client.get(self.address, params=values, **options)
         return client.post(self.address, data=values, files=files, **options)
 
+    def pressing(self, button):
+        """The form as this button sends it."""
+        return replace(
+            self,
+            method=button.get("formmethod", self.method),
+            address=self.address.join(button.get("formaction", "")),
+            values=self.values | ({button["name"]: [button.get("value", "")]} if "name" in button else {}),
+        )
+
 
 class _Reader(HTMLParser):
     def __init__(self, response):
         super().__init__()
         self.address, self.forms, self.links = response.url, [], []
         self.form = self.open = None
+        self.by_id = {}
         self.feed(response.text)
 
     def handle_starttag(self, tag, attributes):
@@ -37,20 +47,22 @@ class _Reader(HTMLParser):
         elif tag == "form":
             self.form = Form(has.get("method", "get"), self.address.join(has.get("action", "")))
             self.forms.append(self.form)
-        elif self.form and tag in ("input", "select", "textarea", "button"):
-            self._control(tag, has)
+            self.by_id[has.get("id")] = self.form
+        elif tag in ("input", "select", "textarea", "button"):
+            if form := self.by_id.get(has.get("form", ""), self.form):
+                self._control(form, tag, has)
         elif tag == "option" and self.open and (self.open not in self.form.values or "selected" in has):
             self.form.values[self.open] = has.get("value", "")
 
-    def _control(self, tag, has):
+    def _control(self, form, tag, has):
         name, kind = has.get("name"), has.get("type", "text") if tag == "input" else tag
-        if tag == "button":
-            self.form.buttons.append(has)
+        if tag == "button" and has.get("type", "submit") == "submit":
+            form.buttons.append(has)
         if name:
-            self.form.types[name] = kind
-            self.open = name if tag in ("select", "textarea") else None
+            form.types[name] = kind
+            self.open = name if tag in ("select", "textarea") and form is self.form else None
             if tag == "input" and (kind not in ("checkbox", "radio", "file") or "checked" in has):
-                self.form.values.setdefault(name, []).append(has.get("value", ""))
+                form.values.setdefault(name, []).append(has.get("value", ""))
 
     def handle_data(self, data):
         if self.lasttag == "textarea" and self.open:

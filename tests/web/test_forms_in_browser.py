@@ -122,3 +122,16 @@ def test_leaving_unsaved_text_asks_first(lab, page):
     page.get_by_role("link", name="Team").click()
     page.wait_for_url(re.compile("/team"))
     assert len(asked) == 2
+
+
+def test_a_download_is_saved_or_refused_in_place(lab, page):
+    study = lab.create()
+    page.goto(f"{lab.url}/experiments/{study['id']}/planning")
+    link = page.locator("a[download$='.svg']")
+    with page.expect_download() as saved:
+        link.click()
+    assert saved.value.suggested_filename == "power.svg"
+    assert "<svg" in saved.value.path().read_text()
+    lab.api.delete(f"/studies/{study['id']}")
+    link.click()
+    expect(page.get_by_role("alert")).to_contain_text("There is no such study")
