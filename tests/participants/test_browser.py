@@ -49,7 +49,7 @@ def test_an_experimenter_sets_up_a_study_and_pays(lab, page):
     assert field.get("").json()["texts"]["questions"][0]["options"] == ["Left", "Right"]
 
     page.goto(f"{lab.url}{field.path}/recruitment?way=roster")
-    page.get_by_label("Type names").fill("Jo Doe; 12\nKim Roe")
+    page.get_by_label("Type or paste names").fill("Jo Doe; 12\nKim Roe")
     page.get_by_role("button", name="Add to the roster").click()
     finish(Subject(lab, page.get_by_label("Link of Jo Doe").input_value())).leave("questions")
     for tab in (
@@ -65,5 +65,5 @@ def test_an_experimenter_sets_up_a_study_and_pays(lab, page):
     page.get_by_label("I have checked this list").check()
     page.get_by_role("button", name="Make a batch").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="CSV").click()
+        page.get_by_role("link", name="CSV", exact=True).click()
     assert "Jo Doe,12" in download.value.path().read_text()
