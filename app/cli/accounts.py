@@ -6,17 +6,35 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.core.errors import InputError, NotFoundError
+
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
+CHECK_THE_PLACE = "If your studies are elsewhere, set ELICITLAB_DATA_DIR or ELICITLAB_DATABASE_URL."
+
 
 @contextmanager
-def _transaction() -> Iterator["Connection"]:
-    from app.db.migrate import open_database
+def _transaction(*, may_create: bool) -> Iterator["Connection"]:
+    """Open a transaction, and afterwards say which database it changed. If it fails, nothing is upgraded."""
+    from app.db.engine import Database
+    from app.db.migrate import revisions, stored_revision, upgraded_transaction
     from app.settings import Settings
 
-    with closing(open_database(Settings())) as database, database.explaining_faults(), database.write() as tx:
-        yield tx
+    with closing(Database(Settings().database)) as database, database.explaining_faults():
+        found = stored_revision(database)
+        if found is None and not may_create:
+            raise InputError(f"There is no ElicitLab database at {database}. {CHECK_THE_PLACE}")
+        try:
+            with upgraded_transaction(database) as tx:
+                yield tx
+        except NotFoundError as error:
+            raise NotFoundError(f"{error} The database is {database}.") from None
+    if found is None:
+        typer.echo(f"Made a new database at {database}. {CHECK_THE_PLACE}", err=True)
+    else:
+        verb = "Used" if found == revisions()[-1] else "Upgraded and used"
+        typer.echo(f"{verb} the database at {database}.", err=True)
 
 
 def token(
@@ -29,7 +47,7 @@ def token(
     from app.core.text import validated
 
     name = validated(Profile, {"name": name}).name
-    with _transaction() as tx:
+    with _transaction(may_create=True) as tx:
         secret = create_token(tx, name, None, read_only=read_only)
     typer.echo(secret)
 
@@ -39,7 +57,7 @@ def reset_password(email: Annotated[str, typer.Argument(help="The address that t
     from app.accounts.service import new_reset_secret
     from app.settings import Settings
 
-    with _transaction() as tx:
+    with _transaction(may_create=False) as tx:
         secret = new_reset_secret(tx, email)
     site = Settings().public_url
     typer.echo(f"{site or 'http://127.0.0.1:8000'}/reset/{secret}")

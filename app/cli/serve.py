@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from app.cli.accounts import CHECK_THE_PLACE
 from app.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -103,13 +104,21 @@ def _local_url(host: str, port: int) -> str:
 
 def _prepare_and_greet(settings: "Settings", site: str) -> None:
     from app.accounts.service import new_setup_secret
-    from app.db.migrate import open_database
+    from app.db.engine import Database
+    from app.db.migrate import stored_revision, upgraded_transaction
+    from app.db.private_files import remove_abandoned_drafts
 
-    with closing(open_database(settings)) as database, database.explaining_faults(), database.write() as tx:
-        secret = new_setup_secret(tx)
+    with closing(Database(settings.database)) as database, database.explaining_faults():
+        for folder in {settings.data_dir, database.file.parent if database.file else settings.data_dir}:
+            remove_abandoned_drafts(folder)
+        is_new = stored_revision(database) is None
+        with upgraded_transaction(database) as tx:
+            secret = new_setup_secret(tx)
     typer.echo(f"Data: {database}")
     typer.echo(f"Create the first account at {site}/setup/{secret}" if secret else f"Sign in at {site}/")
     if sys.stdout.isatty():
+        if is_new:
+            typer.echo(f"This database is new. {CHECK_THE_PLACE}")
         typer.echo("Press Ctrl-C to stop.")
 
 

@@ -101,7 +101,14 @@ class Database:
             yield
         except DBAPIError as error:
             cause = str(error.orig).partition("\n")[0]
-            advice = ". Its disk is full or cannot be written to." if is_disk_full(error) else ""
+            advice = ""
+            if is_disk_full(error):
+                advice = ". Check that its disk has free space."
+            elif getattr(error.orig, "sqlite_errorcode", None) in (
+                sqlite3.SQLITE_CORRUPT,
+                sqlite3.SQLITE_NOTADB,
+            ):
+                advice = ". If it is damaged, `elicitlab restore --overwrite` replaces it with a backup."
             raise InputError(f"Cannot use the database at {self}: {cause}{advice}") from None
 
     def close(self) -> None:

@@ -15,7 +15,7 @@ from sqlalchemy import Connection, func, select
 from app.core.errors import InputError
 from app.db.counters import last_ids, reserve_ids
 from app.db.engine import Database
-from app.db.private_files import dated_name, private_draft
+from app.db.private_files import dated_name, private_draft, removed_if_disk_fills
 from app.settings import RESOURCES, Settings
 
 logger = logging.getLogger(__name__)
@@ -54,9 +54,9 @@ def upgraded_transaction(database: Database) -> AbstractContextManager[Connectio
 
 @contextmanager
 def _upgrading(database: Database, revision: str) -> Iterator[Connection]:
-    with changing_schema(database) as tx, ExitStack() as stack:
+    with removed_if_disk_fills() as copies, changing_schema(database) as tx, ExitStack() as stack:
         if database.file and revision_of(tx) not in (None, revision):
-            stack.enter_context(_copy_before_upgrade(database.file))
+            copies.append(stack.enter_context(_copy_before_upgrade(database.file)))
         upgrade(tx, revision)
         yield tx
         check_foreign_keys(tx)  # before the copy is kept
@@ -118,7 +118,7 @@ def upgrade(tx: Connection, revision: str) -> None:
 
 
 @contextmanager
-def _copy_before_upgrade(file: Path) -> Iterator[None]:
+def _copy_before_upgrade(file: Path) -> Iterator[Path]:
     """Copy a SQLite file, and keep the copy only if the block succeeds. The caller holds the write lock."""
     copy = dated_name(file.parent, f"{file.stem}-before-upgrade", ".db")
     with private_draft(copy) as draft:
@@ -129,5 +129,5 @@ def _copy_before_upgrade(file: Path) -> Iterator[None]:
             raise InputError(
                 f"The database was not upgraded, as {copy} could not be saved: {error}"
             ) from None
-        yield
+        yield copy
     logger.warning("Upgrading the database. A copy of it as it was is in %s", copy)

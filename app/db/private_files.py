@@ -14,6 +14,7 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
+from app.db.disk_space import is_disk_full
 from app.db.tables.base import now
 
 _PREFIX, _SUFFIX = ".elicitlab-", ".part"
@@ -74,6 +75,20 @@ def move_durably(source: Path, path: Path) -> None:
     source.replace(path)
     with suppress(OSError), _opened(path.parent) as folder:  # not every system lets a folder be synced
         os.fsync(folder)
+
+
+@contextmanager
+def removed_if_disk_fills() -> Iterator[list[Path]]:
+    """Remove the safety copies put in this list if a full disk stops the change that they were made for."""
+    copies: list[Path] = []
+    try:
+        yield copies
+    except Exception as error:
+        for copy in (
+            copies if is_disk_full(error) else ()
+        ):  # after another fault, a commit may have gone through
+            copy.unlink(missing_ok=True)
+        raise
 
 
 def dated_name(folder: Path, stem: str, suffix: str) -> Path:
