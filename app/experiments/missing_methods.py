@@ -14,7 +14,7 @@ from app.studies.model import Design
 def refuse_unknown_methods(settings: ExperimentSettings, earlier: Mapping[str, Any]) -> None:
     """Refuse an unknown method, unless the `earlier` settings had it. Its study stays editable and can be copied."""
     known = {*METHODS, *earlier.get("methods", ()), *earlier.get("hypothesis", ())}
-    problems = {
+    problems: dict[str, str] = {
         field: f"There is no method {name!r}; choose from {', '.join(METHODS)}."
         for field in ("methods", "hypothesis")
         for name in getattr(settings, field)
