@@ -13,6 +13,8 @@ from sqlalchemy import JSON, MetaData, Table, Text, create_engine, event
 from app.db.migrate import upgrade
 
 MANIFEST = "manifest.json"
+DERIVED_TABLES = {"results"}
+"""Their rows are computed again when they are needed, so they are neither saved nor restored."""
 
 
 class SavedTable(BaseModel):

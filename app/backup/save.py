@@ -2,23 +2,23 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from pydantic_core import to_json
-from sqlalchemy import Connection, DateTime, Table, Text, cast, func, select
+from sqlalchemy import ColumnElement, Connection, DateTime, Table, Text, cast, false, func, select, true
 
-from app.backup.layout import MANIFEST, Manifest, SavedTable, member_name, tables_at
+from app.backup.layout import DERIVED_TABLES, MANIFEST, Manifest, SavedTable, member_name, tables_at
 from app.core.errors import ConflictError, InputError
 from app.core.progress import Progress, no_progress
 from app.db.counters import last_ids
 from app.db.engine import Database
 from app.db.migrate import revision_of
-from app.db.private_files import private_draft
+from app.db.private_files import private_file
 from app.db.tables.base import now
 
 _NUMBER_ROWS = 5000
-_TEXT_ROWS = 100  # one may hold a whole set of results
+_TEXT_ROWS = 100  # one may hold a whole network
 
 
 def back_up(
@@ -32,7 +32,8 @@ def back_up(
         revision = revision_of(db)
         if revision is None:
             raise nothing
-        return save_snapshot(db, revision, path, progress)
+        with private_file(path) as file:
+            return save_snapshot(db, revision, file, progress)
 
 
 def _check_destination(database: Database, path: Path, overwrite: bool) -> None:
@@ -48,7 +49,9 @@ def _check_destination(database: Database, path: Path, overwrite: bool) -> None:
         raise ConflictError(f"{path} already exists. Choose another name, or add --overwrite.")
 
 
-def save_snapshot(db: Connection, revision: str, path: Path, progress: Progress = no_progress) -> Manifest:
+def save_snapshot(
+    db: Connection, revision: str, file: BinaryIO, progress: Progress = no_progress
+) -> Manifest:
     tables = tables_at(revision)
     manifest = Manifest(
         format="elicitlab-backup",
@@ -59,7 +62,7 @@ def save_snapshot(db: Connection, revision: str, path: Path, progress: Progress 
         last_ids={name: last for name, last in last_ids(db).items() if name in tables},
     )
     done = 0
-    with private_draft(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
         for name, table in tables.items():
             with archive.open(member_name(name), "w", force_zip64=True) as member:
@@ -71,8 +74,12 @@ def save_snapshot(db: Connection, revision: str, path: Path, progress: Progress 
 
 
 def _described(db: Connection, table: Table) -> SavedTable:
-    rows = db.execute(select(func.count()).select_from(table)).scalar_one()
+    rows = db.execute(select(func.count()).select_from(table).where(_is_saved(table))).scalar_one()
     return SavedTable(columns=table.columns.keys(), rows=rows)
+
+
+def _is_saved(table: Table) -> ColumnElement[bool]:
+    return false() if table.name in DERIVED_TABLES else true()
 
 
 def _batches(db: Connection, table: Table) -> Iterator[list[Sequence[Any]]]:
@@ -82,7 +89,7 @@ def _batches(db: Connection, table: Table) -> Iterator[list[Sequence[Any]]]:
         cast(column, Text) if text and db.dialect.name == "postgresql" else column
         for column, text in zip(table.columns, is_text, strict=True)
     ]
-    query = select(*selected).order_by(*table.primary_key)
+    query = select(*selected).where(_is_saved(table)).order_by(*table.primary_key)
     encoders = [_encoder(column.type) for column in table.columns]
     size = _TEXT_ROWS if any(is_text) else _NUMBER_ROWS
     for rows in db.execute(query.execution_options(yield_per=size)).partitions(size):

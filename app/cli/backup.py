@@ -19,7 +19,7 @@ def backup(
 
     with closing(Database(Settings().database)) as database, progress_bar("Saving") as progress:
         manifest = back_up(database, file, overwrite=overwrite, progress=progress)
-    typer.echo(f"Saved {manifest.summary} to {file}.")
+    typer.echo(f"Saved {manifest.summary} to {file}, from {database}.")
 
 
 def restore(
@@ -29,15 +29,15 @@ def restore(
     ] = False,
 ) -> None:
     """Load a backup into SQLite or PostgreSQL."""
+    from app import wiring
+    from app.backup.report import describe_restore
     from app.backup.restore import restore as restore_into
     from app.cli.progress import progress_bar
     from app.db.engine import Database
     from app.settings import Settings
 
     settings = Settings()
+    wiring.register()  # an erasure that is carried over asks the study's kind
     with closing(Database(settings.database)) as database, progress_bar("Restoring") as progress:
         done = restore_into(database, file, settings.data_dir, overwrite=overwrite, progress=progress)
-    saved_at = f"{done.manifest.created_at:%Y-%m-%d %H:%M} UTC"
-    typer.echo(f"Restored {done.manifest.summary}, as of {saved_at}, into {database}.")
-    if done.replaced:
-        typer.echo(f"What it held before is in {done.replaced}.")
+    typer.echo("\n".join(describe_restore(done, database)))

@@ -56,7 +56,7 @@ def rewritten(path, name, change):
 def test_every_value_of_every_table_survives_there_and_back(source, saved, target, tmp_path):
     assert restore(target, saved, tmp_path).replaced is None
     assert contents(target) == contents(source)
-    assert set(contents(target)) == set(whole_schema().tables)
+    assert set(contents(target)) == set(whole_schema().tables) - {"results"}
     assert saved.stat().st_mode & 0o077 == 0
 
     back_up(target, tmp_path / "again")

@@ -17,6 +17,7 @@ from sqlalchemy import (
     select,
 )
 
+from app.backup.layout import DERIVED_TABLES
 from app.db.counters import reserve_ids
 
 ROWS = 4
@@ -60,7 +61,7 @@ def _value(column, row):
 
 
 def contents(database):
-    """Every table's rows. JSON's null is told apart from SQL's."""
+    """Every table's rows, but for the derived ones. JSON's null is told apart from SQL's."""
 
     def rows(db, table):
         nulls = [column.is_(None).label(f"{column.name} is null") for column in table.columns]
@@ -68,7 +69,7 @@ def contents(database):
         return sorted(found, key=lambda row: repr([row[key.name] for key in table.primary_key]))
 
     with database.read() as db:
-        return {table.name: rows(db, table) for table in live_tables(db)}
+        return {table.name: rows(db, table) for table in live_tables(db) if table.name not in DERIVED_TABLES}
 
 
 def assert_kept(before, after):

@@ -69,7 +69,7 @@ def tables_in(archive):
 
 
 def stored(database):
-    return {name: rows for name, rows in contents(database).items() if rows and name != "results"}
+    return {name: rows for name, rows in contents(database).items() if rows}
 
 
 @pytest.mark.on_both_databases
@@ -97,7 +97,7 @@ def _filled(row):
 @pytest.mark.on_both_databases
 def test_the_api_gives_the_same_designs_results_and_tables(release, upgraded):
     with upgraded.database.write() as tx:
-        tx.execute(text("DELETE FROM results"))  # so that each is computed again
+        tx.execute(text("UPDATE results SET payload = '{}'"))  # the release's own must not be served
     api = upgraded.client("/api/v1", headers={"Authorization": f"Bearer {release.facts['token']}"})
     for path, file in release.replies.items():
         if "study.zip" in path:

@@ -1,0 +1,131 @@
+"""Reading, from the database that a restore replaces, what going back to a backup must not undo.
+
+Two copies of a database give out the same ids. So a study is known here by its join code, and a person by
+their fingerprint.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, func, inspect, select
+
+from app.backup.old_database import UnreadableError, noticing_damage
+from app.db.counters import last_ids
+from app.db.engine import Database
+from app.db.erasures import fingerprint
+from app.db.tables.erasures import erasures
+from app.db.tables.fieldwork import identities, paid_ids, payment_batches, payments
+from app.db.tables.participants import participant_keys, participants
+from app.db.tables.studies import audit_log, studies
+
+T = TypeVar("T")
+
+_PERSON = participants.c["pseudonym", "created_at"]
+
+
+@dataclass(frozen=True)
+class LoggedErasure:
+    """An erasure from before the `erasures` table existed. The audit log tells of it, but not whose it was."""
+
+    join_code: str
+    withdrew: bool
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Roll:
+    """Who is in the database, and the logged erasures that may explain who is not."""
+
+    people: set[str]
+    logged_erasures: list[LoggedErasure]
+
+
+@dataclass(frozen=True)
+class PaidBatch:
+    join_code: str
+    row: dict[str, Any]
+    cents_by_person: dict[str, int | None]
+    paid_ids: list[str]
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """The browsers that were told to forget someone, and the people whose link alone no longer lets anyone in."""
+
+    keys: list[str]
+    people: set[str]
+
+
+@dataclass(frozen=True)
+class History:
+    """A part is None if it could not be read."""
+
+    erasures: list[dict[str, Any]] | None
+    roll: Roll | None
+    batches: list[PaidBatch] | None
+    forgotten: Forgotten | None
+    last_ids: dict[str, int] | None
+
+
+def read_history(db: Connection) -> History:
+    """Read a sound database that has the current schema."""
+    return History(_erasures(db), _roll(db), _batches(db), _forgotten(db), last_ids(db))
+
+
+def salvage_history(database: Database) -> History:
+    """Read as many parts as can be read of a database that is damaged or newer."""
+
+    def salvage(read: Callable[[Connection], T]) -> T | None:
+        with suppress(UnreadableError), noticing_damage(), database.read() as db:
+            return read(db)
+        return None
+
+    return History(
+        salvage(_erasures), salvage(_roll), salvage(_batches), salvage(_forgotten), salvage(last_ids)
+    )
+
+
+def _erasures(db: Connection) -> list[dict[str, Any]]:
+    return [dict(row) for row in db.execute(select(erasures)).mappings()]
+
+
+def _roll(db: Connection) -> Roll:
+    first_recorded = (
+        db.scalar(select(func.min(erasures.c.created_at))) if inspect(db).has_table("erasures") else None
+    )
+    entries = (
+        select(studies.c.join_code, audit_log.c.action == "Withdrew", audit_log.c.created_at)
+        .join_from(audit_log, studies)
+        .where((audit_log.c.action == "Withdrew") | audit_log.c.action.startswith("Erased "))
+        .order_by(audit_log.c.id)
+    )
+    logged = [LoggedErasure(*row) for row in db.execute(entries)]
+    return Roll(
+        {fingerprint(*row) for row in db.execute(select(*_PERSON))},
+        [each for each in logged if first_recorded is None or each.at < first_recorded],
+    )
+
+
+def _batches(db: Connection) -> list[PaidBatch]:
+    cents: dict[int, dict[str, int | None]] = defaultdict(dict)
+    for line in db.execute(select(payments, *_PERSON).join_from(payments, participants)):
+        cents[line.batch_id][fingerprint(line.pseudonym, line.created_at)] = line.cents
+    digests = defaultdict(list)
+    for paid in db.execute(select(paid_ids)):
+        digests[paid.batch_id].append(paid.digest)
+    query = select(studies.c.join_code, payment_batches).join_from(payment_batches, studies)
+    own = [name for name in payment_batches.c.keys() if name not in ("id", "study_id", "number")]  # noqa: SIM118
+    return [
+        PaidBatch(row["join_code"], {name: row[name] for name in own}, cents[row["id"]], digests[row["id"]])
+        for row in db.execute(query.order_by(payment_batches.c.id)).mappings()
+    ]
+
+
+def _forgotten(db: Connection) -> Forgotten:
+    keys = select(participant_keys.c.secret_hash).where(participant_keys.c.state == "forgotten")
+    people = select(*_PERSON).join_from(identities, participants).where(identities.c.needs_return_code)
+    return Forgotten(list(db.scalars(keys)), {fingerprint(*row) for row in db.execute(people)})

@@ -1,0 +1,189 @@
+"""Restoring over a database that has moved on, is damaged, or is from a newer ElicitLab."""
+
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+from sqlalchemy import delete, insert, select, text
+
+from app.core.errors import InputError
+from app.db.engine import Database
+from app.db.tables.participants import participants
+from app.db.tables.studies import audit_log
+from tests.db.filling import contents
+from tests.panels.support import ok
+from tests.releases.recorded import ARCHIVES, Release, serving
+from tests.support.lab import hidden_fields
+
+both = pytest.mark.on_both_databases
+STUDY = "/studies/1"
+LATER = datetime(2100, 1, 1, tzinfo=UTC)
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    """Its first study has people from Prolific, of whom three are paid and two are not."""
+    [archive] = (each for each in ARCHIVES if each.stem == "b76b477")
+    return Release(archive, tmp_path_factory.mktemp("release"))
+
+
+@pytest.fixture
+def database(release, database_url):
+    release.install(database_url)
+    with closing(Database(database_url)) as opened:
+        yield opened
+
+
+def execute(database, *statements):
+    with database.write() as tx:
+        for statement in statements:
+            tx.execute(text(statement) if isinstance(statement, str) else statement)
+    database.close()
+
+
+def pseudonyms(database):
+    with database.read() as db:
+        found = set(db.scalars(select(participants.c.pseudonym)))
+    database.close()
+    return found
+
+
+def pseudonym(release, name):
+    return release.people[name]["path"].split("/")[-1]
+
+
+def erase(database, release, tmp_path, *names):
+    with serving(database.url.render_as_string(hide_password=False), tmp_path) as lab:
+        for name in names:
+            ok(lab.api.delete(f"{STUDY}/participants/{pseudonym(release, name)}"))
+
+
+@both
+def test_erasures_and_payments_since_the_backup_stand(release, database, database_url, command, tmp_path):
+    everyone = pseudonyms(database)
+    with serving(database_url, tmp_path) as lab:
+        ok(lab.api.post(f"{STUDY}/payments/batches", json={}))
+        leaving = release.person(lab, "unpaid")
+        link = release.link("paid").replace(f"{1:024x}", f"{4:024x}")  # that person's own Prolific id
+        ok(leaving.client.post(f"{leaving.path}/withdraw", data=withdrawal_form(leaving)))
+        ok(lab.api.delete(f"{STUDY}/participants/{pseudonym(release, 'playing')}"))
+        expected = [ok(lab.api.get(STUDY + path)) for path in ("/payments", "/results")]
+        people = ok(lab.api.get(f"{STUDY}/progress"))["people"]
+        tables = contents(lab.database)
+
+    said = command("restore", "--overwrite", release.backup)
+    assert "erasures since the backup that were carried over: 2." in said
+    assert "batches made since the backup that were carried over: 1." in said
+    gone = {pseudonym(release, name) for name in ("unpaid", "playing")}
+    assert pseudonyms(database) == everyone - gone
+    if database.file:
+        stored = b"".join(file.read_bytes() for file in tmp_path.glob("elicitlab.db*"))
+        assert not any(word.encode() in stored for word in (*gone, f"{4:024x}"))
+    with serving(database_url, tmp_path) as lab:
+        assert [ok(lab.api.get(STUDY + path)) for path in ("/payments", "/results")] == expected
+        assert ok(lab.api.get(f"{STUDY}/progress"))["people"] == people
+        assert "only once" in lab.client().get(link).text
+        restored = contents(lab.database)
+    for name in ("moves", "answers", "subjects", "identities", "closing_answers", "payments"):
+        assert len(restored[name]) == len(tables[name]), name
+
+    command("restore", "--overwrite", release.backup)
+    assert pseudonyms(database) == everyone - gone  # the record of them is itself carried over
+
+
+def withdrawal_form(subject):
+    return hidden_fields(subject.client.get(f"{subject.path}/withdraw").text) | {"confirm": "yes"}
+
+
+@both
+def test_a_withdrawal_that_the_release_only_logged_is_carried_over(release, database, command):
+    everyone, gone = pseudonyms(database), pseudonym(release, "playing")
+    logged = insert(audit_log).values(study_id=1, actor="A participant", action="Withdrew", created_at=LATER)
+    execute(database, delete(participants).where(participants.c.pseudonym == gone), logged)
+    assert "carried over: 1." in command("restore", "--overwrite", release.backup)
+    assert pseudonyms(database) == everyone - {gone}
+
+
+@both
+def test_people_whom_the_old_database_merely_lacks_are_restored_and_named(
+    release, database, command, tmp_path
+):
+    everyone, absent = pseudonyms(database), pseudonym(release, "playing")
+    execute(database, delete(participants).where(participants.c.pseudonym == absent))
+    erase(database, release, tmp_path, "answering")  # its entry in the log must not explain the other
+    said = command("restore", "--overwrite", release.backup)
+    assert f"who were not in the old database: {absent}." in said
+    assert pseudonyms(database) == everyone - {pseudonym(release, "answering")}
+
+
+@both
+def test_a_newer_database_is_set_aside_whole(release, database, command, tmp_path):
+    everyone = pseudonyms(database)
+    erase(database, release, tmp_path, "playing")
+    execute(
+        database,
+        "UPDATE alembic_version SET version_num = '9999'",
+        "CREATE TABLE later (id INTEGER REFERENCES studies, CONSTRAINT pk_later PRIMARY KEY (id))",
+        "INSERT INTO later VALUES (1)",
+    )
+    with pytest.raises(InputError, match=r"newer ElicitLab\. Add --overwrite"):
+        command("restore", release.backup)
+    said = command("restore", "--overwrite", release.backup)
+    assert "was written by a newer ElicitLab" in said
+    assert pseudonyms(database) == everyone - {pseudonym(release, "playing")}
+    assert "later" not in contents(database)
+
+    place = said.partition("before is in ")[2].partition(". Erasure")[0]
+    with closing(Database(f"sqlite:///{place}") if database.file else database) as aside, aside.read() as db:
+        prefix = "" if database.file else f"{place.removeprefix('the schema ')}."
+        assert db.scalar(text(f"SELECT count(*) FROM {prefix}later")) == 1
+        assert db.scalar(text(f"SELECT count(*) FROM {prefix}participants")) == len(everyone) - 1
+
+
+@both
+@pytest.mark.parametrize("table", ["moves", "alembic_version"])
+def test_a_database_that_has_lost_a_table_still_gives_its_erasures(
+    release, database, command, tmp_path, table
+):
+    everyone = pseudonyms(database)
+    erase(database, release, tmp_path, "playing")
+    execute(database, f"DROP TABLE {table}")
+    assert "is damaged" in command("restore", "--overwrite", release.backup)
+    assert pseudonyms(database) == everyone - {pseudonym(release, "playing")}
+    assert contents(database)["moves"]
+
+
+DAMAGE = {
+    "header": lambda data: b"x" * 100 + data[100:],
+    "cut short": lambda data: data[: len(data) // 2],
+    "pages": lambda data: data[:8192] + b"\xff" * (len(data) // 2) + data[8192 + len(data) // 2 :],
+    "text": lambda data: data.replace(b"Simulated inattention", b"\xff" * 21),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_file_is_set_aside(release, database, command, tmp_path, damage):
+    everyone = pseudonyms(database)
+    damaged = DAMAGE[damage](database.file.read_bytes())
+    database.file.write_bytes(damaged)
+    (tmp_path / "short.backup").write_bytes(release.backup.read_bytes()[:-100])
+    for arguments in (["--overwrite", tmp_path / "short.backup"], [release.backup]):
+        with pytest.raises(InputError):
+            command("restore", *arguments)
+    assert database.file.read_bytes() == damaged
+
+    said = command("restore", "--overwrite", release.backup)
+    assert "is damaged" in said
+    assert damage != "header" or "record of erasures could not be read" in said
+    assert pseudonyms(database) == everyone
+    [aside] = tmp_path.glob("*before-restore*")
+    assert aside.read_bytes() == damaged
+    assert database.file.stat().st_mode & 0o077 == 0
+    assert list(tmp_path.glob(".*")) == []
+
+
+def test_a_damaged_file_is_not_replaced_under_a_running_server(release, database, server, command):
+    with database.file.open("r+b") as file:
+        file.write(b"x" * 100)
+    with pytest.raises(InputError, match="is in use"):
+        command("restore", "--overwrite", release.backup)
