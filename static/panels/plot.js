@@ -32,11 +32,10 @@ export function drawPlot(svg, setting, points) {
   const truth = typeof setting.truth === "number" ? [setting.truth] : [];
   const values = points.map((point) => point.value);
   const width = svg.getBoundingClientRect().width;
-  const row = Math.min(14, Math.max(4, 200 / (others.length || 1)));
   const base = TOP + BARS;
-  const below = base + (setting.log ? 3 : 2) * LINE + 10;
-  const height = below + (others.length ? LINE + row * others.length + 6 : 0);
-  svg.setAttribute("height", String(height));
+  const below = base + 2 * LINE + 10;
+  // The page sets the height, so that nothing moves when the plot is first drawn.
+  const row = (Number(svg.getAttribute("height")) - below - LINE - 6) / others.length;
   svg.replaceChildren();
   add(svg, "line", { class: "axis", x1: MARGIN, x2: width - MARGIN, y1: base, y2: base });
   const drawn = values.concat(others.flat(), truth);
@@ -56,7 +55,6 @@ export function drawPlot(svg, setting, points) {
     add(svg, "line", { class: "truth", x1: x(value), x2: x(value), y1: TOP - 6, y2: base + 5 });
     label(t("True value"), x(value), [TOP - 10], "truth");
   }
-  if (setting.log) label(t("Ratio scale: each doubling is the same step"), 0, [base + 2 * LINE + 20], "note");
   if (others.length) label(t("The other experts, in round one"), 0, [below + 8], "note");
   others.forEach((quantiles, place) => {
     const y = below + LINE + row * (place + 0.5);

@@ -1,6 +1,6 @@
 /** The quantile form. It works without this script, which adds the read-back and the safe keeping. */
 
-import { newScreen } from "../js/gestures.js";
+import { ignoreRepeats, newScreen } from "../js/gestures.js";
 import { asTyped, readings } from "../js/numbers.js";
 import { t } from "../js/page.js";
 import { readBack, setting } from "./readback.js";
@@ -82,6 +82,7 @@ inputs.forEach((input, place) => {
     if (!event.repeat) inputs[place + 1].focus();
   });
   input.parentElement.querySelector(".sign")?.addEventListener("click", () => {
+    ignoreRepeats();
     const text = input.value.trim();
     enter(input, /^[-−–]/.test(text) ? text.slice(1) : `-${text.replace(/^\+/, "")}`);
   });

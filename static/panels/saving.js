@@ -73,6 +73,7 @@ function start(onReplaced) {
 function tell(tone, message) {
   const box = document.getElementById("connection");
   if (box.textContent === message) return;
+  if (!message) newScreen(); // the page gets shorter, which may scroll it
   box.className = message && `notice ${tone}`;
   box.textContent = message;
 }
@@ -89,6 +90,7 @@ export function saveQuestion(form, onFilled) {
   const names = Object.keys(data.saved.values);
   /** @type {HTMLButtonElement | null} The button that was pressed, while its save is under way. */
   let pressed = null;
+  let isEdited = false;
 
   /**
    * @param {Typed["action"]} action
@@ -132,6 +134,7 @@ export function saveQuestion(form, onFilled) {
   });
 
   form.addEventListener("input", () => {
+    isEdited = true;
     press(null);
     autosave.put(typed("draft"));
   });
@@ -141,13 +144,11 @@ export function saveQuestion(form, onFilled) {
     const go = button.value;
     if (button === pressed) return;
     press(button);
-    // Passing through a question confirms nothing.
-    const isUntouched = autosave.latest(question) === data.saved && !data.is_draft;
-    if (!(isUntouched && ["back", "review"].includes(go)))
-      autosave.put(typed(go === "skip" ? "skip" : "answer"));
+    const isPassingThrough = !isEdited && ["back", "review"].includes(go); // which confirms nothing
+    if (!isPassingThrough) autosave.put(typed(go === "skip" ? "skip" : "answer"));
     const isSaved = await autosave.send();
     if (pressed !== button) return;
-    if (!isSaved) return press(null);
+    if (!isSaved && !isPassingThrough) return press(null);
     autosave.forget();
     location.assign(`${form.action}/onward?go=${go}${field("review") ? "&review" : ""}`);
   });

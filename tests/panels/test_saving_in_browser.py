@@ -92,6 +92,15 @@ def test_an_open_page_catches_up_and_passing_through_it_changes_nothing(panel, p
     assert (panel.answers(FIRST), drafts(panel)) == ({"seed-depth": [4, 5, 6]}, [])
 
 
+def test_passing_through_a_question_leaves_its_draft_a_draft(panel, page):
+    start(page, panel.links[FIRST])
+    fill(page, [1, 2, 3])  # on the way to 30
+    page.reload()
+    press(page, "Review all")
+    expect(page.get_by_text("Typed, but not saved")).to_be_visible()
+    assert panel.answers(FIRST) == {}
+
+
 def test_an_answer_left_unsent_is_stored_before_the_review_is_shown(panel, page):
     start(page, panel.links[FIRST])
     fill(page, [1, 2, 3])
