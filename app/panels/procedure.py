@@ -73,6 +73,5 @@ class PanelProcedure(Procedure):
             "targets": sum(not question.is_seed for question in questions),
             "experts": len(experts),
             "round": round,
-            "submitted": sum(expert.has_submitted(round) for expert in experts),
             "warnings": warnings_about(questions),
         }
