@@ -131,7 +131,7 @@ def _subjects(db: Connection, study: Study, cohort: Cohort) -> Export:
             *(expert.id, person.pseudonym, expert.id in counted, person.excluded_reason, expert.user_weight),
             *(person.consented_at, tally.answered, tally.skipped),
             *(expert.first_submitted_at, expert.second_submitted_at),
-            *fieldwork.get(person.id, [None] * len(added)),
+            *fieldwork[person.id],
         )
 
     return Export([*_COLUMNS["subjects"], *added], map(row, experts))
