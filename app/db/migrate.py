@@ -60,6 +60,8 @@ def _upgrading(database: Database, revision: str) -> Iterator[Connection]:
         upgrade(tx, revision)
         yield tx
         check_foreign_keys(tx)  # before the copy is kept
+    for copy in copies:
+        logger.warning("The database was upgraded. A copy of it as it was is in %s", copy)
 
 
 def stored_revision(database: Database) -> str | None:
@@ -130,4 +132,3 @@ def _copy_before_upgrade(file: Path) -> Iterator[Path]:
                 f"The database was not upgraded, as {copy} could not be saved: {error}"
             ) from None
         yield copy
-    logger.warning("Upgrading the database. A copy of it as it was is in %s", copy)
