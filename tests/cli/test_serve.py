@@ -123,7 +123,7 @@ def test_a_server_logs_no_secret_trusts_no_stranger_and_shuts_down_cleanly(tmp_p
     assert link.startswith(f"Create the first account at {server.url}/setup/")
     entries = [json.loads(line) for line in lines]
     assert {entry["level"] for entry in entries} == {"info"}
-    assert "/join/{code}" in {entry["route"] for entry in entries}
+    assert "/join/{code:path}" in {entry["route"] for entry in entries}
     for secret in (study["join_url"][-12:], "hunter2", subject.pseudonym, lab.token, "127.0.0.1"):
         assert secret not in "".join(lines)
 
