@@ -19,7 +19,7 @@ def test_the_defaults_are_the_papers(lab):
         ({"play_seconds": 0}, "play_seconds"),
         ({"methods": ["bar", "tarot"]}, "no method 'tarot'"),
         ({"methods": ["bar", "bar"]}, "only once"),
-        ({"primary_alpha": 3}, "must be one of the alphas"),
+        ({"primary_alpha": 3}, "primary_alpha: The primary alpha, 3, must be one of the alphas"),
         ({"tables": ["action"]}, "own choice"),
         ({"tables": ["weather"]}, "Choose from the network's variables"),
         ({"world": "prediction"}, "needs a network"),

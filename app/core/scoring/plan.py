@@ -1,9 +1,9 @@
 """The analysis plan: the choices that are made before anyone sees the data."""
 
 from collections.abc import Collection
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 Alpha = Annotated[float, Field(ge=1e-9, le=1e6, allow_inf_nan=False)]
 
@@ -11,7 +11,7 @@ Alpha = Annotated[float, Field(ge=1e-9, le=1e6, allow_inf_nan=False)]
 class Plan(BaseModel):
     """The defaults follow Wang, Dash and Druzdzel (2002)."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True)
 
     alphas: tuple[Alpha, ...] = Field(
         default=(5.0, 10.0, 0.0001),
@@ -33,15 +33,22 @@ class Plan(BaseModel):
         default=False, description="Compare only the method that each subject met first, against carry-over."
     )
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if len(set(self.alphas)) < len(self.alphas):
-            raise ValueError("list each alpha once")
-        if self.primary_alpha not in self.alphas:
-            raise ValueError(f"the primary alpha, {self.primary_alpha:g}, must be one of the alphas")
-        if len(set(self.hypothesis)) < len(self.hypothesis):
-            raise ValueError("the hypothesis must name each method once")
-        return self
+    @field_validator("alphas", "hypothesis")
+    @classmethod
+    def _are_distinct(cls, items: tuple[object, ...], info: ValidationInfo) -> tuple[object, ...]:
+        if len(set(items)) < len(items):
+            is_alphas = info.field_name == "alphas"
+            raise ValueError(
+                "list each alpha once" if is_alphas else "the hypothesis must name each method once"
+            )
+        return items
+
+    @field_validator("primary_alpha")
+    @classmethod
+    def _is_listed(cls, alpha: float, info: ValidationInfo) -> float:
+        if alpha not in info.data.get("alphas", (alpha,)):
+            raise ValueError(f"the primary alpha, {alpha:g}, must be one of the alphas")
+        return alpha
 
     def hypothesis_among(self, methods: Collection[str]) -> list[str]:
         """The hypothesis for the methods that a study uses. It is empty if it ranks fewer than two of them."""
