@@ -81,19 +81,18 @@ class FormMiddleware:
         return response
 
     async def _answer(self, request: Request, body: IO[bytes]) -> Response:
-        async with Request(request.scope, _replay(body)).form(max_fields=MAX_FIELDS) as form:
+        async with Request(request.scope, _replay(request, body)).form(max_fields=MAX_FIELDS) as form:
             key, page = split_form_key(text_of(form, KEY_FIELD))
             typed = ImmutableMultiDict([field for field in form.multi_items() if isinstance(field[1], str)])
-            is_recorded = len(key) >= _MIN_KEY_LENGTH and request.url.path not in _UNRECORDED
-            submission = is_recorded and await run_in_threadpool(
-                Submission.of, key, address_of(request), form
-            )
-        if is_local_address(page):
+            submission = None
+            if len(key) >= _MIN_KEY_LENGTH and request.url.path not in _UNRECORDED:
+                submission = await run_in_threadpool(Submission.of, key, address_of(request), form)
+        if is_local_address(page) and not unquote(page).startswith(_ELSEWHERE):
             request.state.form_page = page
         if submission:
             response = await self._act_once(request, body, submission)
         else:
-            response = await self._run(request.scope, _replay(body))
+            response = await self._run(request.scope, _replay(request, body))
         if _is_refused_with_page(request) and page_of(request):
             return await self._form_again(request, page, typed, response)
         return response
@@ -109,7 +108,7 @@ class FormMiddleware:
             await sleep(_POLL_SECONDS)
         reply = None
         try:
-            response = await self._run(request.scope, _replay(body))
+            response = await self._run(request.scope, _replay(request, body))
             if response.status_code == 303 and not hasattr(request.state, "is_signed_out"):
                 reply = response.headers.items()
             return response
@@ -134,7 +133,7 @@ class FormMiddleware:
             "state": {"errors": request.state.errors, "values": typed},
         }
         response = await self._run(scope, request.receive)
-        if response.status_code != 200 or "content-disposition" in response.headers:
+        if response.status_code != 200:
             return refusal
         response.status_code = refusal.status_code
         return response
@@ -163,12 +162,17 @@ def _response(status: int, headers: Reply, content: bytes = b"") -> Response:
     return response
 
 
-def _replay(body: IO[bytes]) -> Receive:
+def _replay(request: Request, body: IO[bytes]) -> Receive:
     """A `receive` that gives the request's body again, from its start."""
     body.seek(0)
+    has_more = True
 
     async def receive() -> Message:
+        nonlocal has_more
+        if not has_more:
+            return await request.receive()  # waits for the browser to disconnect
         chunk = body.read(_CHUNK_BYTES)
-        return {"type": "http.request", "body": chunk, "more_body": bool(chunk)}
+        has_more = bool(chunk)
+        return {"type": "http.request", "body": chunk, "more_body": has_more}
 
     return receive

@@ -27,7 +27,7 @@ def _markdown(text: str) -> Markup:
 
 
 def _moment(value: datetime) -> Markup:
-    """In UTC, which `site.js` turns into the reader's own time."""
+    """In UTC, which `live.js` turns into the reader's own time."""
     return Markup('<time datetime="{}">{}</time>').format(value.isoformat(), f"{value:%Y-%m-%d %H:%M} UTC")
 
 

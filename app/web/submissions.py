@@ -5,11 +5,12 @@ import hmac
 import json
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Self
+from io import BufferedReader
+from typing import Self, cast
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.dialects import postgresql, sqlite
-from starlette.datastructures import FormData
+from starlette.datastructures import FormData, UploadFile
 
 from app.db.engine import Database
 from app.db.tables.base import now
@@ -30,10 +31,7 @@ class Submission:
     @classmethod
     def of(cls, form_key: str, address: str, form: FormData) -> Self:
         """Identify a sent form by its page's random key, its address, its fields and its files."""
-        fields = [
-            (name, value if isinstance(value, str) else hashlib.file_digest(value.file, "sha256").hexdigest())  # type: ignore[arg-type]
-            for name, value in form.multi_items()
-        ]
+        fields = [(name, _content(value)) for name, value in form.multi_items()]
         return cls(hmac.digest(form_key.encode(), json.dumps([address, fields]).encode(), "sha256"))
 
     def claim(self, database: Database) -> bool:
@@ -73,3 +71,11 @@ class Submission:
         """
         stream = hashlib.shake_256(self.secret).digest(len(data))
         return bytes(a ^ b for a, b in zip(data, stream, strict=True))
+
+
+def _content(value: str | UploadFile) -> str:
+    return (
+        value
+        if isinstance(value, str)
+        else hashlib.file_digest(cast(BufferedReader, value.file), "sha256").hexdigest()
+    )

@@ -1,7 +1,7 @@
 /** Keeps the parts of an experiment's form in step: the power note, the game, the target and its table. */
 
 const POWER_FIELDS = ["methods", "between_subjects", "first_method_only"];
-let latest = 0;
+let latestNote = 0;
 
 /**
  * @param {HTMLFormElement} form
@@ -15,10 +15,11 @@ async function updatePowerNote(form) {
   if (!note) return;
   const ticked = POWER_FIELDS.flatMap((name) => inputs(form, name)).filter((input) => input.checked);
   const query = new URLSearchParams(ticked.map((input) => [input.name, input.value]));
-  const turn = ++latest;
-  const response = await fetch(`/experiments/power-note?${query}`, { redirect: "error" }).catch(() => null);
-  const text = response?.ok ? await response.text() : ""; // no note is better than that of another design
-  if (turn === latest) note.textContent = text;
+  const turn = ++latestNote;
+  const text = await fetch(`/experiments/power-note?${query}`, { redirect: "error" })
+    .then((response) => (response.ok ? response.text() : ""))
+    .catch(() => ""); // no note is better than that of another design
+  if (turn === latestNote) note.textContent = text;
 }
 
 /**

@@ -21,8 +21,8 @@ from app.db.tables.accounts import accounts
 from app.db.tables.studies import members
 from app.jobs.runner import JobRunner
 from app.web.pages import PARTICIPANT_PATHS
-from tests.panels.support import Panel
-from tests.participants.field import QUESTIONS, Field, fail_check, finish
+from tests.panels.support import ANSWERS, Panel
+from tests.participants.field import CODES, QUESTIONS, Field, fail_check, finish
 from tests.support.forms import forms_of, links_of
 from tests.support.subject import Subject
 from tests.test_access import discover
@@ -64,7 +64,11 @@ def populate(lab):
     excluded = Subject(lab, field.link)
     field.call("PUT", f"/participants/{excluded.pseudonym}/exclusion", reason="A duplicate")
     field.invite()
-    panel, draft = Panel(lab).filled(), lab.create()
+    on_prolific = Field(lab, plan={"way": "prolific", **CODES})
+    odd_arrival = Subject(lab, f"{on_prolific.link}?PROLIFIC_PID=test&STUDY_ID=x&SESSION_ID=y")
+    panel, draft = Panel(lab), lab.create()
+    panel.expert("First Expert").finish()
+    panel.enter("Second Expert", ANSWERS["Second Expert"])
     with lab.database.write() as tx:
         tx.execute(update(accounts).values(password_hash=hash_password(PASSWORD)))
         for account_id in (me, colleague):
@@ -73,6 +77,10 @@ def populate(lab):
         invitation = invite(tx, Caller(me, "", True), "invited@example.org", "", draft["id"], "viewer")
         reset = new_reset_secret(tx, get_account(tx, colleague).email)
     people = [f"/experiments/{field.study['id']}/subjects/{each.pseudonym}" for each in (failed, excluded)]
+    people += [
+        f"/experiments/{on_prolific.study['id']}/subjects/{odd_arrival.pseudonym}",
+        f"{panel.pages}/experts/{panel.ids['First Expert']}",
+    ]
     table = ("questions.csv", "ItemID,Realization,Scale\nseed-depth,48,uni\n")
     files = {
         "/studies/import-design": ("design.json", field.get("/design.json").content),
@@ -195,6 +203,7 @@ class Walk:
                 self.check_refusals(form)
             if form.method == "post":
                 any(map(self.check_acts_once, alike))
+        self.reset()
         self.start.close()
         assert not self.faults, "\n".join(sorted(set(self.faults)))
         return self.acted
