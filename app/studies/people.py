@@ -96,8 +96,8 @@ class Headcount(BaseModel):
 
     def labelled(self, kind: str) -> list[tuple[str, str, int]]:
         """The name, label and count of each status that someone has, and then of those who are gone."""
-        labels = {**status_labels(kind), "withdrawn": "Withdrew", "erased": "Erased"}
-        return [(name, label, count) for name, label in labels.items() if (count := getattr(self, name))]
+        labels = [*status_labels(kind).items(), ("withdrawn", "Withdrew"), ("erased", "Erased")]
+        return [(name, label, count) for name, label in labels if (count := getattr(self, name))]
 
 
 def _has_expert_row(*conditions: ColumnElement[bool]) -> Exists:
@@ -156,8 +156,8 @@ def status_column(db: Connection, study_id: int) -> ColumnElement[StatusName]:
         ),
         (~has_joined, case((_has_answers, "partly_entered"), else_="invited")),
         (participants.c.stage == SCREENED_OUT, "failed_check"),
-        (is_shut_out & _seen_since((closed_at or now()) - idle), "stopped"),
-        (_seen_since(now() - idle), "active"),
+        (is_shut_out & seen_since((closed_at or now()) - idle), "stopped"),
+        (seen_since(now() - idle), "active"),
         else_="dropped_out",
     )
 
@@ -228,8 +228,11 @@ def _closed_at(db: Connection, study_id: int) -> datetime | None:
     return db.scalar(select(func.max(audit_log.c.created_at)).where(closings)) or now()
 
 
-def _seen_since(moment: datetime) -> ColumnElement[bool]:
-    """A move does not touch its subject's row, so for those at play the log of moves is asked."""
+def seen_since(moment: datetime) -> ColumnElement[bool]:
+    """A condition on `participants`: has done something since this moment.
+
+    A move does not touch its subject's row, so for those at play the log of moves is asked.
+    """
     theirs = select(moves.c.at_ms).where(moves.c.participant_id == participants.c.id).correlate(participants)
     last_move_ms = theirs.order_by(moves.c.step.desc()).limit(1).scalar_subquery()
     is_playing = (participants.c.stage == "play") & (last_move_ms > int(1000 * moment.timestamp()))
