@@ -2,6 +2,18 @@
  * A subject's structure: its arcs, the rules that they obey, and their saving.
  *
  * @typedef {[string, string]} Arc The parent, then the child.
+ * @typedef {{way: string, arcs: Arc[], pairs_answered: number}} Answer
+ *
+ * @typedef {object} Task See docs/protocol.md.
+ * @property {string} stage
+ * @property {string} save_url
+ * @property {"draw" | "pairs"} way
+ * @property {import("./situations.js").Variable[]} variables
+ * @property {Arc[]} allowed
+ * @property {Arc[]} pairs
+ * @property {string | null} action
+ * @property {string | null} outcome
+ * @property {(Answer & {ms: number, revision: number}) | null} saved
  */
 
 import { t } from "../js/page.js";
@@ -41,7 +53,7 @@ function pathBetween(arcs, from, to) {
 export class Structure {
   #task;
 
-  /** @param {any} task */
+  /** @param {Task} task */
   constructor(task) {
     this.#task = task;
     this.session = new Session(task, task.saved ? [{ ...task.saved, way: task.way }] : [], {

@@ -1,5 +1,7 @@
 /** Arrows in the channel between two columns of boxes, where none can pass behind a box. */
 
+/** @typedef {{from: string, clientX: number, clientY: number}} LooseArrow One that is being dragged. */
+
 const HEAD = 11;
 
 /**
@@ -14,10 +16,10 @@ function path(className, d) {
 }
 
 /**
- * @param {SVGSVGElement} canvas It covers the boxes.
+ * @param {Element} canvas It covers the boxes.
  * @param {Map<string, HTMLElement>} boxes
  * @param {import("./arcs.js").Arc[]} arcs
- * @param {{from: string, clientX: number, clientY: number} | null} loose An arrow that is being dragged.
+ * @param {LooseArrow | null} loose
  */
 export function drawArrows(canvas, boxes, arcs, loose) {
   const frame = canvas.getBoundingClientRect();
@@ -30,7 +32,11 @@ export function drawArrows(canvas, boxes, arcs, loose) {
   const xs = [...edges.values()].map((edge) => edge.x);
   const channel = Math.max(...xs) - Math.min(...xs);
 
-  /** Each arrow has its own place on a box's edge, in the order of their other ends. */
+  /**
+   * Each arrow has its own place on a box's edge, in the order of their other ends.
+   * @param {string} name
+   * @param {string} other
+   */
   const port = (name, other) => {
     const edge = edges.get(name);
     const others = arcs.filter((arc) => arc.includes(name)).map((arc) => arc[arc[0] === name ? 1 : 0]);

@@ -4,8 +4,9 @@
 export const byId = (id) => document.getElementById(id);
 
 /**
- * @param {string} tag
- * @param {Record<string, unknown>} properties
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
  * @param {...(Node | string)} children
  */
 export function element(tag, properties, ...children) {
@@ -29,6 +30,16 @@ export function announce(message) {
 }
 
 /**
+ * Show a message in a box that never shrinks, so that what is below it does not jump back up.
+ * @param {HTMLElement} box
+ * @param {string} message
+ */
+export function showMessage(box, message) {
+  box.textContent = message;
+  if (box.offsetHeight) box.style.minHeight = `${box.getBoundingClientRect().height}px`;
+}
+
+/**
  * Call `action` for Enter in a field within `root`.
  * @param {HTMLElement} root
  * @param {() => void} action
@@ -36,7 +47,7 @@ export function announce(message) {
 export function onEnter(root, action) {
   root.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.defaultPrevented || event.isComposing) return;
-    if (!event.target.matches("input")) return;
+    if (!(event.target instanceof HTMLInputElement)) return;
     event.preventDefault();
     action();
   });

@@ -1,16 +1,19 @@
 /** Drawing arcs: press the parent and then the child, or drag from one to the other. */
 
+import { ignoreRepeats, newScreen } from "../js/gestures.js";
 import { pageData, t } from "../js/page.js";
 import { reversed, Structure } from "./arcs.js";
 import { drawArrows } from "./arrows.js";
-import { byId, element } from "./dom.js";
+import { byId, element, showMessage } from "./dom.js";
 
+/** @type {import("./arcs.js").Task} */
 const task = pageData("task");
 const structure = new Structure(task);
 const board = byId("board");
 const boxes = new Map(task.variables.map(({ name }) => [name, boxOf(name)]));
-/** The variable that the next arrow starts from. */
+/** @type {string | null} The variable that the next arrow starts from. */
 let chosen = null;
+/** @type {string | null} */
 let dragged = null;
 let dragStart = { x: 0, y: 0 };
 
@@ -32,12 +35,13 @@ function boxOf(name) {
  * @param {boolean} [isProblem]
  */
 function say(message, isProblem = false) {
-  byId("message").textContent = message;
+  showMessage(byId("message"), message);
   byId("message").classList.toggle("problem", isProblem);
 }
 
 /** @param {string} name */
 function press(name) {
+  ignoreRepeats();
   if (chosen !== null && chosen !== name) return join([chosen, name]);
   chosen = chosen === name ? null : name;
   const parent = structure.label(name);
@@ -46,7 +50,7 @@ function press(name) {
       ? t("Choose where an arrow starts.")
       : t("Now choose what “{parent}” influences.", { parent }),
   );
-  render();
+  renderBoard();
 }
 
 /**
@@ -57,8 +61,7 @@ function join(arc) {
   chosen = null;
   const influence = structure.inWords(arc);
   if (structure.has(arc)) {
-    structure.save(structure.without(arc));
-    say(t("Removed: {influence}.", { influence }));
+    remove(arc);
   } else if (structure.objection(arc)) {
     say(structure.objection(arc), true);
   } else {
@@ -70,25 +73,44 @@ function join(arc) {
 }
 
 /** @param {import("./arcs.js").Arc} arc */
+function remove(arc) {
+  structure.save(structure.without(arc));
+  say(t("Removed: {influence}.", { influence: structure.inWords(arc) }));
+}
+
+/**
+ * An arrow's line in the list. Once removed it is struck out, and keeps its place until the list next changes.
+ * Otherwise the next line's button, or Continue, would slide under the finger.
+ * @param {import("./arcs.js").Arc} arc
+ */
 function listed(arc) {
   const influence = structure.inWords(arc);
-  const remove = element("button", { type: "button", className: "button secondary small" }, t("Remove"));
-  remove.ariaLabel = t("Remove: {influence}", { influence });
-  remove.addEventListener("click", () => {
-    join(arc);
+  const button = element("button", { type: "button", className: "button secondary small" }, t("Remove"));
+  const line = element("li", {}, element("span", {}, influence), button);
+  button.ariaLabel = t("Remove: {influence}", { influence });
+  button.addEventListener("click", () => {
+    chosen = null;
+    remove(arc);
+    Object.assign(line, { className: "removed", inert: true });
+    renderBoard();
     byId("arcs-heading").focus({ preventScroll: true });
   });
-  return element("li", {}, element("span", {}, influence), remove);
+  return line;
 }
 
 function render() {
-  for (const [name, box] of boxes) box.ariaPressed = String(name === chosen);
   byId("arcs").replaceChildren(...structure.arcs.map(listed));
   byId("no-arcs").hidden = structure.arcs.length > 0;
+  renderBoard();
+}
+
+function renderBoard() {
+  for (const [name, box] of boxes) box.ariaPressed = String(name === chosen);
   byId("finish").textContent = structure.arcs.length ? t("Continue") : t("Continue with no arrows");
   redraw();
 }
 
+/** @param {import("./arrows.js").LooseArrow | null} loose */
 function redraw(loose = null) {
   drawArrows(byId("arrows"), boxes, structure.arcs, loose);
 }
@@ -97,9 +119,10 @@ function redraw(loose = null) {
 function endDrag(event) {
   const from = dragged;
   const box = document.elementFromPoint(event.clientX, event.clientY)?.closest(".variable-box");
+  const to = box?.getAttribute("data-variable");
   dragged = null;
   if (from === null) return;
-  if (event.type === "pointerup" && box && box.dataset.variable !== from) join([from, box.dataset.variable]);
+  if (event.type === "pointerup" && to && to !== from) join([from, to]);
   else redraw();
 }
 
@@ -124,12 +147,15 @@ document.addEventListener("pointermove", ({ clientX, clientY }) => {
 document.addEventListener("pointerup", endDrag);
 document.addEventListener("pointercancel", endDrag);
 new ResizeObserver(() => redraw()).observe(board);
-structure.session.onReplaced = render;
+structure.session.onReplaced = () => {
+  render();
+  newScreen();
+};
 byId("leave").addEventListener("submit", (event) => {
   event.preventDefault();
   structure.save(structure.arcs);
   structure.session.leave();
 });
-byId("finish").disabled = false;
+byId("finish").removeAttribute("disabled");
 say(t("Choose where an arrow starts."));
 render();

@@ -1,5 +1,6 @@
 /** A method's stage: one practice item, then every row. */
 
+import { newScreen } from "../js/gestures.js";
 import { pageData } from "../js/page.js";
 import { tabStore } from "../js/storage.js";
 import { mountCopy } from "../methods/contract.js";
@@ -15,7 +16,8 @@ const practised = tabStore(`${task.save_url} ${task.stage} practised `);
 
 function practise() {
   let answered = false;
-  const widget = mountCopy(method, byId("widget-practice"), byId("practice-widget"), {
+  const template = /** @type {HTMLTemplateElement} */ (byId("widget-practice"));
+  const widget = mountCopy(method, template, byId("practice-widget"), {
     saved: null,
     start: task.practice.start,
     onSet: () => {
@@ -31,13 +33,15 @@ function practise() {
   onEnter(byId("practice-widget"), done);
   byId("begin").addEventListener("click", done);
   byId("practice").hidden = false;
+  newScreen();
 }
 
 function begin() {
   practised.set("done", true);
   byId("practice").hidden = true;
   byId("rows").hidden = false;
-  byId("overview").open = matchMedia("(min-width: 60rem)").matches;
+  byId("overview").toggleAttribute("open", matchMedia("(min-width: 60rem)").matches);
+  scrollTo(0, 0);
   (task.whole_table ? showWholeTable : showOneRow)(sheet);
 }
 

@@ -2,13 +2,15 @@
 
 import { t } from "../js/page.js";
 import { announce, byId, onEnter } from "./dom.js";
+import { showQuestion, showReview } from "./screens.js";
 import { inWords, questionOf, tilesOf } from "./situations.js";
 
 /** @param {import("./sheet.js").Sheet} sheet */
 export function showOneRow(sheet) {
   const { situations, session } = sheet;
-  /** Null once the subject is past the last. */
+  /** @type {import("./situations.js").Situation | null} Null once the subject is past the last. */
   let current = null;
+  /** @type {import("../methods/contract.js").Widget | null} */
   let widget = null;
   let wasAnswered = false;
 
@@ -17,11 +19,9 @@ export function showOneRow(sheet) {
     const before = current;
     current = situation;
     sheet.attend(situation);
-    byId("row").hidden = !situation;
-    byId("finished").hidden = Boolean(situation);
     if (!situation) {
       widget = null;
-      return byId("finish").focus();
+      return showReview();
     }
     const place = t("Situation {number} of {total}", {
       number: situation.index + 1,
@@ -30,11 +30,10 @@ export function showOneRow(sheet) {
     byId("place").textContent = place;
     byId("situation").replaceChildren(...tilesOf(situation, before));
     byId("question").textContent = questionOf(situation.table);
-    byId("back").disabled = situation.index === 0;
     wasAnswered = sheet.isAnswered(situation);
     widget = sheet.mount(situation, byId("widget"));
+    showQuestion({ isFirst: situation.index === 0, isAnswered: wasAnswered });
     widget.focus();
-    if (byId("place").getBoundingClientRect().top < 0) byId("row").scrollIntoView();
     announce(`${place}. ${inWords(situation)}`);
   }
 

@@ -2,8 +2,10 @@
 
 import { pageData, t } from "../js/page.js";
 import { reversed, Structure } from "./arcs.js";
-import { announce, byId, element, onEnter } from "./dom.js";
+import { announce, byId, element, onEnter, showMessage } from "./dom.js";
+import { showQuestion, showReview } from "./screens.js";
 
+/** @type {import("./arcs.js").Task} */
 const task = pageData("task");
 const structure = new Structure(task);
 const total = task.pairs.length;
@@ -13,7 +15,7 @@ let objection = "";
 
 /** @param {string} message */
 function say(message) {
-  byId("message").textContent = message;
+  showMessage(byId("message"), message);
 }
 
 /**
@@ -33,14 +35,19 @@ function option(arc, words) {
       [...structure.without(pair), ...(arc ? [arc] : [])],
       Math.max(structure.pairsAnswered, at + 1),
     );
-    byId("progress").value = structure.pairsAnswered;
+    showProgress();
   });
   return element("label", { className: "option" }, radio, element("span", {}, words));
 }
 
-/** @param {number} index */
+function showProgress() {
+  Object.assign(byId("progress"), { max: total, value: structure.pairsAnswered });
+}
+
+/** @param {number} index One past the last pair is the review. */
 function show(index) {
-  at = Math.min(index, total - 1);
+  at = index;
+  if (at === total) return showReview();
   objection = "";
   say("");
   const pair = task.pairs[at];
@@ -59,35 +66,33 @@ function show(index) {
     ...arcs.map((arc) => option(arc, structure.inWords(arc))),
     option(null, t("There is no direct influence")),
   );
-  Object.assign(byId("progress"), { max: total, value: structure.pairsAnswered });
-  byId("back").disabled = at === 0;
-  byId("next").textContent = at === total - 1 ? t("Continue") : t("Next");
+  showProgress();
+  showQuestion({ isFirst: at === 0, isAnswered: at < structure.pairsAnswered });
   focusOptions();
   announce(`${place}. ${byId("question").textContent}`);
 }
 
 function focusOptions() {
-  const options = byId("options");
-  (options.querySelector(":checked") ?? options.querySelector("input")).focus({ preventScroll: true });
+  const radios = [...byId("options").querySelectorAll("input")];
+  (radios.find((radio) => radio.checked) ?? radios[0]).focus({ preventScroll: true });
 }
 
 function next() {
   if (objection || at >= structure.pairsAnswered) {
     say(objection || t("Please choose an answer first."));
     focusOptions();
-  } else if (at < total - 1) {
-    show(at + 1);
   } else {
-    structure.session.leave();
+    show(at + 1);
   }
 }
 
 onEnter(byId("options"), next);
+byId("next").addEventListener("click", next);
 byId("back").addEventListener("click", () => show(at - 1));
+byId("review").addEventListener("click", () => show(at - 1));
 byId("leave").addEventListener("submit", (event) => {
   event.preventDefault();
-  next();
+  structure.session.leave();
 });
 structure.session.onReplaced = () => show(Math.min(at, structure.pairsAnswered));
-byId("next").disabled = false;
 show(structure.pairsAnswered);

@@ -12,13 +12,17 @@ import { element, pictureOf } from "./dom.js";
  * @returns {T[][]}
  */
 function grouped(items, keyOf) {
-  const groups = new Map(items.map((item) => [keyOf(item), []]));
+  /** @type {Map<unknown, T[]>} */
+  const groups = new Map();
+  for (const item of items) groups.set(keyOf(item), []);
   for (const item of items) groups.get(keyOf(item)).push(item);
   return [...groups.values()];
 }
 
 export class Tree {
+  /** @type {{situations: Situation[], details: HTMLDetailsElement, count: HTMLElement}[]} */
   #branches = [];
+  /** @type {{situation: Situation, button: HTMLElement, status: HTMLElement}[]} */
   #leaves = [];
   #onChoose;
 
@@ -64,6 +68,7 @@ export class Tree {
   /**
    * @param {Situation[]} situations They agree on the parents before `depth`.
    * @param {number} depth
+   * @returns {HTMLUListElement}
    */
   #level(situations, depth) {
     const parent = situations[0].table.parents[depth];
@@ -80,6 +85,7 @@ export class Tree {
    * @param {number} depth
    * @param {(Node | string)[]} words
    * @param {Node | string} [picture]
+   * @returns {HTMLLIElement}
    */
   #node(situations, depth, words, picture = "") {
     const label = [picture, element("span", { className: "words" }, ...words)];

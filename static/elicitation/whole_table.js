@@ -1,5 +1,6 @@
 /** Every row at once, as in the paper. Time goes to the row that had the focus last. */
 
+import { newScreen } from "../js/gestures.js";
 import { byId, element, onEnter } from "./dom.js";
 import { inWords, questionOf, tilesOf } from "./situations.js";
 
@@ -14,6 +15,7 @@ export function showWholeTable(sheet) {
     sheet.attend(situation);
     widgets[situation.index].focus();
     holders[situation.index].parentElement.scrollIntoView({ block: "nearest" });
+    newScreen();
   }
 
   /** @param {import("./situations.js").Situation} situation */
@@ -33,7 +35,7 @@ export function showWholeTable(sheet) {
       const following = situations[situation.index + 1];
       if (!isSettled(situation)) return;
       if (following) turnTo(following);
-      else byId("finish").focus();
+      else byId("final").focus(); // not the button, which another Enter would press
     });
     if (situation.row === 0) byId("table").append(element("h2", {}, questionOf(situation.table)));
     byId("table").append(row);

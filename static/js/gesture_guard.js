@@ -5,6 +5,9 @@
  * again, so steady tapping never gets through, however long it goes on. Scrolling always works, and so do
  * other keys and the clicks that a keyboard or a screen reader makes.
  *
+ * A control whose normal use is to be pressed again and again, such as Back or a move in the game, has
+ * `data-repeatable="MS"`. It needs no pause once the screen is that many milliseconds old.
+ *
  * A page that loads, a form that is sent or refused, and a dialog that opens or closes are new screens.
  * Scripts announce others through gestures.js. This is a classic script because a module runs only after
  * the page can already be tapped.
@@ -14,33 +17,32 @@
   const SAME_PLACE_MS = 600;
   /** The pause before a press elsewhere counts. Seeing a new screen and aiming at it takes longer. */
   const ELSEWHERE_MS = 400;
-  /** The pause on a `data-repeatable` control, such as Back, which people press in quick succession. */
-  const REPEATABLE_MS = 250;
   const SAME_PLACE_PX = 48;
   /** How long after the finger lifts a browser may still send its click. */
   const CLICK_DELAY_MS = 350;
 
-  /** @type {{x: number, y: number, control: Element | null} | null} Null until this page is pressed. */
+  /** @type {{x: number, y: number} | null} Null until this page is pressed. */
   let lastPress = null;
   let isPressed = false;
   /** @type {string | null} The last key to go down on this page. */
   let lastKey = null;
   /** Whether that key went down before the present screen appeared. */
   let isKeyStale = true;
-  /** @type {{since: number, elsewhereMs: number} | null} The pause that is awaited, if any. */
+  /** @type {{shownAt: number, since: number, elsewhereMs: number} | null} The pause that is awaited, if any. */
   let pause = null;
   /** Pointer events before this time belong to an ignored press. */
   let ignoreUntil = 0;
 
   /** @param {number} elsewhereMs */
   const awaitPause = (elsewhereMs) => {
-    const awaited = { since: performance.now(), elsewhereMs };
+    const awaited = { shownAt: performance.now(), since: performance.now(), elsewhereMs };
     pause = awaited;
     isKeyStale = true;
     if (isPressed) ignoreUntil = Infinity;
     // Nobody can respond to a screen before it is drawn, which a slow phone does late.
     requestAnimationFrame(() => {
-      awaited.since = Math.max(awaited.since, performance.now());
+      awaited.shownAt = performance.now();
+      awaited.since = Math.max(awaited.since, awaited.shownAt);
     });
   };
   const newScreen = () => awaitPause(ELSEWHERE_MS);
@@ -57,11 +59,13 @@
     return isSoon;
   };
 
-  /** @param {typeof lastPress} press */
-  const pauseBefore = ({ x, y, control }) => {
-    if (!lastPress) return SAME_PLACE_MS;
-    if (control && control === lastPress.control) return REPEATABLE_MS;
-    return Math.hypot(x - lastPress.x, y - lastPress.y) < SAME_PLACE_PX ? SAME_PLACE_MS : pause.elsewhereMs;
+  /** @param {PointerEvent} press */
+  const pauseBefore = ({ target, timeStamp, clientX, clientY }) => {
+    const repeatable = /** @type {Element} */ (target).closest("[data-repeatable]");
+    if (repeatable && timeStamp - pause.shownAt >= Number(repeatable.getAttribute("data-repeatable")))
+      return 0;
+    const isElsewhere = lastPress && Math.hypot(clientX - lastPress.x, clientY - lastPress.y) > SAME_PLACE_PX;
+    return isElsewhere ? pause.elsewhereMs : SAME_PLACE_MS;
   };
 
   /** @param {Event} event */
@@ -72,12 +76,9 @@
 
   /** @param {PointerEvent} event */
   const onPointerDown = (event) => {
-    const control = /** @type {Element} */ (event.target).closest("[data-repeatable]");
-    const press = { x: event.clientX, y: event.clientY, control };
-    const isIgnored = pause !== null && isTooSoon(event, pauseBefore(press));
+    const isIgnored = pause !== null && isTooSoon(event, pauseBefore(event));
     ignoreUntil = isIgnored ? Infinity : 0;
-    // Tapping that strays onto a repeatable control has not chosen it.
-    lastPress = isIgnored && control !== lastPress?.control ? { ...press, control: null } : press;
+    lastPress = { x: event.clientX, y: event.clientY };
     lastKey = null;
     isPressed = true;
     if (isIgnored) swallow(event);

@@ -8,9 +8,9 @@ import { Sliders } from "./sliders.js";
  * @param {import("./contract.js").Options} options
  */
 export function mount(root, options) {
-  const tracks = [...root.querySelectorAll(".track")];
+  const tracks = /** @type {HTMLElement[]} */ ([...root.querySelectorAll(".track")]);
   const sliders = new Sliders(root, options, (values) => {
-    for (const [state, track] of tracks.entries()) track.style.setProperty("--value", values[state]);
+    for (const [state, track] of tracks.entries()) track.style.setProperty("--value", String(values[state]));
   });
   for (const track of tracks) {
     sliders.dragOn(track.parentElement, (event) => {

@@ -14,12 +14,13 @@ export function mount(root, options) {
   const icons = [...grid.children];
   const marks = [...root.querySelectorAll(".share .mark")].map((mark) => mark.textContent);
 
+  /** @type {import("./sliders.js").Draw} */
   const draw = (values, active) => {
     const states = [active, ...[...values.keys()].filter((state) => state !== active)];
     const owners = states.flatMap((state) => Array(values[state]).fill(state));
     icons.forEach((icon, at) => {
       icon.className = `case colour-${owners[at]}${owners[at] === active ? " filled" : ""}`;
-      icon.dataset.mark = marks[owners[at]];
+      icon.setAttribute("data-mark", marks[owners[at]]);
       icon.toggleAttribute("data-handle", at === values[active] - 1);
     });
   };

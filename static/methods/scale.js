@@ -3,6 +3,7 @@
 import { t } from "../js/page.js";
 import { STEPS } from "./shares.js";
 import { Sliders } from "./sliders.js";
+import { pressed } from "./strokes.js";
 
 const WOBBLE_PX = 6;
 
@@ -11,21 +12,23 @@ const WOBBLE_PX = 6;
  * @param {import("./contract.js").Options} options
  */
 export function mount(root, options) {
-  const scale = root.querySelector(".scale");
-  const lanes = [...root.querySelectorAll(".lane")];
-  const anchors = [...root.querySelectorAll("[data-anchor]")];
+  const scale = /** @type {HTMLElement} */ (root.querySelector(".scale"));
+  const lanes = /** @type {HTMLElement[]} */ ([...root.querySelectorAll(".lane")]);
+  const anchors = /** @type {HTMLElement[]} */ ([...root.querySelectorAll("[data-anchor]")]);
   for (const anchor of anchors) anchor.style.setProperty("--value", anchor.dataset.anchor);
 
+  /** @type {import("./sliders.js").Draw} */
   const draw = (values, active) => {
     lanes.forEach((lane, state) => {
-      lane.style.setProperty("--value", values[state]);
+      lane.style.setProperty("--value", String(values[state]));
       lane.classList.toggle("active", state === active);
     });
   };
   const sliders = new Sliders(root, options, draw, (value) => t("{value}%", { value }));
+  /** @type {{anchor: HTMLElement, y: number} | null} */
   let tapped = null;
   sliders.dragOn(scale, (event) => {
-    const anchor = event.target.closest("[data-anchor]");
+    const anchor = pressed(event, "[data-anchor]");
     const { bottom, height } = lanes[0].getBoundingClientRect();
     // A tap on a word means that word, however much the finger wobbles.
     if (event.type === "pointerdown") tapped = anchor && { anchor, y: event.clientY };

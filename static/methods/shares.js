@@ -15,6 +15,7 @@ export function apportion(total, weights) {
   const used = sum(weights) ? weights : weights.map(() => 1);
   const whole = sum(used);
   const parts = used.map((weight) => Math.floor((weight * total) / whole));
+  /** @param {number} at */
   const remainder = (at) => (used[at] * total) % whole;
   const byRemainder = [...used.keys()].sort((a, b) => remainder(b) - remainder(a));
   for (const at of byRemainder.slice(0, total - sum(parts))) parts[at] += 1;
@@ -24,7 +25,10 @@ export function apportion(total, weights) {
 export class Shares {
   /** @type {Set<number>} */
   #locked = new Set();
-  /** The values from before one state began to move. Rescaling from them keeps rounding from piling up. */
+  /**
+   * The values from before one state began to move. Rescaling from them keeps rounding from piling up.
+   * @type {{state: number, values: number[]} | null}
+   */
   #basis = null;
 
   /** @param {number[]} probabilities */
@@ -37,6 +41,12 @@ export class Shares {
 
   get probabilities() {
     return this.values.map((value) => value / STEPS);
+  }
+
+  /** @param {number[]} values Earlier `values`, to go back to. */
+  restore(values) {
+    this.values = values;
+    this.#basis = null;
   }
 
   /** @param {number} state */

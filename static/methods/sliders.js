@@ -1,11 +1,18 @@
 /** What the graphical methods share: a real slider, two step buttons and a lock for each state. */
 
+import { ignoreRepeats } from "../js/gestures.js";
 import { withDecimalMark } from "../js/numbers.js";
 import { t } from "../js/page.js";
 import { Shares, STEPS } from "./shares.js";
+import { followStrokes, pressed } from "./strokes.js";
 
 /** @param {number} value */
 const asDecimal = (value) => withDecimalMark((value / STEPS).toFixed(2));
+
+/** @param {Element} row */
+const sliderOf = (row) => /** @type {HTMLInputElement} */ (row.querySelector("[type=range]"));
+
+/** @typedef {(values: number[], active: number) => void} Draw Values are hundredths. */
 
 /** A `Widget`, over the markup of the `legend` macro. A method adds a picture, and the dragging of it. */
 export class Sliders {
@@ -23,7 +30,7 @@ export class Sliders {
   /**
    * @param {HTMLElement} root
    * @param {import("./contract.js").Options} options
-   * @param {(values: number[], active: number) => void} draw Values are hundredths.
+   * @param {Draw} draw
    * @param {(value: number) => string} [format] For screen readers, and for studies that show digits.
    */
   constructor(root, { saved, start, onSet }, draw, format = asDecimal) {
@@ -43,7 +50,7 @@ export class Sliders {
   }
 
   focus() {
-    this.#rows[this.active].querySelector("[type=range]").focus({ preventScroll: true });
+    sliderOf(this.#rows[this.active]).focus({ preventScroll: true });
   }
 
   settle() {
@@ -57,51 +64,50 @@ export class Sliders {
   }
 
   /**
-   * Let a mouse, pen or finger set the active state on `surface`.
+   * Let a mouse, pen or finger set the active state on `surface`. A stroke that scrolls sets nothing.
    *
    * A press on a `[data-handle]` takes hold of it where it is, so a tap there gives exactly the value shown.
    * A press within a `[data-state]` makes that state the active one.
-   * @param {Element} surface
+   * @param {HTMLElement | SVGElement} surface
    * @param {(event: PointerEvent, near: number) => number} valueAt The value, unrounded, under the pointer.
    *   Where a place has several, as on a circle, it is the one nearest to `near`.
    */
   dragOn(surface, valueAt) {
-    let pointer = null;
     let grip = 0;
     let reached = 0;
-    const follow = (event) => {
-      if (event.pointerId !== pointer) return;
+    let before = { values: this.values, answered: this.#answered };
+    /** @param {PointerEvent} event */
+    const move = (event) => {
       reached = Math.max(0, Math.min(STEPS, valueAt(event, reached) + grip));
       this.#move(reached);
     };
-    surface.addEventListener("pointerdown", (event) => {
-      if (event.button !== 0 || !event.isPrimary) return;
-      pointer = event.pointerId;
-      this.#choose(Number(event.target.closest("[data-state]")?.dataset.state ?? this.active));
-      const held = event.target.closest("[data-handle]");
-      reached = held ? this.values[this.active] : STEPS / 2;
-      grip = held ? reached - valueAt(event, reached) : 0;
-      follow(event);
-      surface.setPointerCapture(pointer);
-      this.focus();
-    });
-    surface.addEventListener("mousedown", (event) => event.preventDefault()); // it would take the focus away
-    // Chromium would take a quick stroke for a fling, and swallow the next tap to stop it.
-    surface.addEventListener("touchstart", (event) => event.preventDefault(), { passive: false });
-    surface.addEventListener("pointermove", follow);
-    surface.addEventListener("lostpointercapture", (event) => {
-      if (event.pointerId !== pointer || event.target !== surface) return;
-      pointer = null;
-      this.settle();
+    followStrokes(surface, {
+      begin: (press) => {
+        before = { values: [...this.values], answered: this.#answered };
+        this.#choose(Number(pressed(press, "[data-state]")?.dataset.state ?? this.active));
+        const held = pressed(press, "[data-handle]");
+        reached = held ? this.values[this.active] : STEPS / 2;
+        grip = held ? reached - valueAt(press, reached) : 0;
+        move(press);
+        this.focus();
+      },
+      move,
+      end: () => this.settle(),
+      cancel: () => {
+        this.#shares.restore(before.values);
+        [this.#answered, this.#unreported] = [before.answered, false];
+        this.#render();
+      },
     });
   }
 
   /**
-   * @param {HTMLElement} row
+   * @param {Element} row
    * @param {number} state
    */
   #listen(row, state) {
-    const slider = row.querySelector("[type=range]");
+    const slider = sliderOf(row);
+    /** @param {number} value */
     const set = (value) => {
       this.#choose(state);
       this.#move(value);
@@ -117,12 +123,14 @@ export class Sliders {
     row.querySelector("label").addEventListener("click", () => this.#choose(state));
     for (const button of row.querySelectorAll("[data-step]")) {
       button.addEventListener("click", () => {
-        set(this.values[state] + Number(button.dataset.step));
+        set(this.values[state] + Number(button.getAttribute("data-step")));
         this.focus();
       });
     }
-    row.querySelector("[type=checkbox]")?.addEventListener("change", (event) => {
-      this.#shares.lock(state, event.target.checked);
+    const lock = /** @type {HTMLInputElement | null} */ (row.querySelector("[type=checkbox]"));
+    lock?.addEventListener("change", () => {
+      ignoreRepeats();
+      this.#shares.lock(state, lock.checked);
       this.#say("");
     });
   }
@@ -149,9 +157,9 @@ export class Sliders {
   #render() {
     this.#root.classList.toggle("unanswered", !this.#answered);
     this.#rows.forEach((row, state) => {
-      const slider = row.querySelector("[type=range]");
+      const slider = sliderOf(row);
       const text = this.#format(this.values[state]);
-      slider.value = this.values[state];
+      slider.valueAsNumber = this.values[state];
       slider.setAttribute(
         "aria-valuetext",
         this.#answered ? text : t("{value}, not set yet", { value: text }),

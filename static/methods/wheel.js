@@ -21,6 +21,7 @@ function point(steps, radius = RADIUS) {
  * @param {number} size
  */
 function sector(from, size) {
+  /** @param {number} steps */
   const arcTo = (steps) => `A${RADIUS} ${RADIUS} 0 0 0 ${point(steps)}`;
   const rim = `${point(from)}${arcTo(from + size / 2)}${arcTo(from + size)}Z`;
   return size === 0 ? "" : size === STEPS ? `M${rim}` : `M0 0L${rim}`;
@@ -31,16 +32,21 @@ function sector(from, size) {
  * @param {import("./contract.js").Options} options
  */
 export function mount(root, options) {
-  const wheel = root.querySelector(".wheel");
+  const wheel = root.querySelector("svg");
   const [sectors, marks, handles] = [".sector", ".sector-mark", "[data-handle]"].map((kind) => [
     ...wheel.querySelectorAll(kind),
   ]);
   const isPair = sectors.length === 2;
   let starts = sectors.map(() => 0);
+  /** @type {{active: number} | null} */
   let shown = null;
 
-  /** The active sector keeps its start while the others are rescaled, so its handle stays under the pointer. */
+  /**
+   * The active sector keeps its start while the others are rescaled, so its handle stays under the pointer.
+   * @type {import("./sliders.js").Draw}
+   */
   const draw = (values, active) => {
+    /** @param {number} state */
     const before = (state) => sum(values.slice(0, state));
     const turn = shown && !isPair ? starts[active] - before(active) : 0;
     starts = values.map((_, state) => turn + before(state));

@@ -6,10 +6,11 @@ import { play } from "./turns.js";
 
 const HOP_MS = 260;
 const CELEBRATION_MS = 500;
+const TUNES = /** @type {const} */ ({ caught: "fanfare", wall: "miss", step: "step" });
 const { mouse_cells: mouseCells } = pageData("game");
 const garden = document.getElementById("garden");
-const cat = garden.querySelector(".piece.cat");
-const mouse = garden.querySelector(".piece.mouse");
+const cat = /** @type {HTMLElement} */ (garden.querySelector(".piece.cat"));
+const mouse = /** @type {HTMLElement} */ (garden.querySelector(".piece.mouse"));
 const sign = document.getElementById("sign");
 
 /**
@@ -21,9 +22,9 @@ const sign = document.getElementById("sign");
 function showPicture(kind, state) {
   const frames = [...garden.querySelectorAll(`[data-pictures="${kind}"]`)];
   for (const frame of frames) {
-    for (const [at, picture] of [...frame.children].entries()) picture.hidden = at !== state;
+    for (const [at, picture] of frame.querySelectorAll("img").entries()) picture.hidden = at !== state;
   }
-  return frames[0].children[state].alt;
+  return frames[0].querySelectorAll("img")[state].alt;
 }
 
 /**
@@ -54,7 +55,7 @@ function showState({ cell, state: [colour, place, look] }) {
   });
 }
 
-/** @param {import("./turns.js").Move} move */
+/** @type {import("./turns.js").Scene["showOutcome"]} */
 function showOutcome({ cell, outcome, success, landed }) {
   const result = success ? "caught" : landed === cell ? "wall" : "step";
   const direction = showPicture("direction", outcome);
@@ -69,12 +70,17 @@ function showOutcome({ cell, outcome, success, landed }) {
   if (success) confetti(mouse);
   return {
     words: `${direction}. ${remark}`.trim(),
-    tune: { caught: "fanfare", wall: "miss", step: "step" }[result],
+    tune: TUNES[result],
     lingerMs: success ? CELEBRATION_MS : 0,
   };
 }
 
-/** At a wall the cat sets off, and bounces back. */
+/**
+ * At a wall the cat sets off, and bounces back.
+ * @param {number} from
+ * @param {number} to
+ * @param {number} heading
+ */
 function hop(from, to, heading) {
   put(cat, to);
   const midway = from + heading * (from === to ? 0.35 : 0.5);

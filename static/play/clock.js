@@ -20,7 +20,7 @@ export class Clock {
     this.#settings = settings;
   }
 
-  /** @param {any} message Any from the server. An `outcome` has no `idle_ms`: the move was just now. */
+  /** @param {import("./connection.js").Message} message An `outcome` has no `idle_ms`: the move was just now. */
   set({ play_ms = this.#playMs, idle_ms = 0, last }) {
     this.#playMs = play_ms;
     this.#moves = last?.step ?? this.#moves;
@@ -34,12 +34,7 @@ export class Clock {
   }
 
   #draw() {
-    const {
-      value,
-      caption,
-      done,
-      paused = false,
-    } = this.#settings.play_records ? this.#count() : this.#time();
+    const { value, caption, done, paused } = this.#settings.play_records ? this.#count() : this.#time();
     if (this.#value.textContent !== value) this.#value.textContent = value;
     if (this.#caption.textContent !== caption) this.#caption.textContent = caption;
     this.#value.parentElement.classList.toggle("paused", paused);
@@ -48,7 +43,12 @@ export class Clock {
 
   #count() {
     const total = this.#settings.play_records;
-    return { value: `${this.#moves} / ${total}`, caption: t("Turns"), done: this.#moves / total };
+    return {
+      value: `${this.#moves} / ${total}`,
+      caption: t("Turns"),
+      done: this.#moves / total,
+      paused: false,
+    };
   }
 
   #time() {

@@ -8,8 +8,18 @@ const FIRST_RETRY_MS = 400;
 const LONGEST_RETRY_MS = 4000;
 
 /**
+ * @typedef {object} Message From the server. Which fields it has depends on its type.
+ * @property {"ready" | "outcome" | "clock" | "error" | "wait" | "stop"} type
+ * @property {string} [code]
+ * @property {import("./turns.js").Move | null} [last]
+ * @property {import("./turns.js").Situation | null} [next]
+ * @property {number} [score]
+ * @property {number} [play_ms]
+ * @property {number | null} [idle_ms]
+ * @property {number} [wait_ms]
+ *
  * @typedef {object} Listener
- * @property {(message: any) => void} message Gets `ready`, `outcome`, `clock` and `error`.
+ * @property {(message: Message) => void} message Gets `ready`, `outcome`, `clock` and `error`.
  * @property {(cause: "offline" | "wait") => void} lost The connection is being made again.
  * @property {(code: "replaced" | "elsewhere") => void} stopped It will not be made again.
  */
@@ -67,10 +77,10 @@ export class Connection {
     this.#awaitReply(CONNECT_MS);
   }
 
-  /** @param {any} message */
+  /** @param {Message} message */
   #receive(message) {
     if (message.type === "wait") return this.#lose("wait");
-    if (message.type === "stop") return this.#stop(message.code);
+    if (message.type === "stop") return this.#stop(/** @type {"replaced" | "elsewhere"} */ (message.code));
     if (message.type === "clock") this.#reported.shift();
     if (message.type === "ready") this.#isReady = this.#hasPlayed = true;
     else this.#failures = 0;
@@ -129,11 +139,18 @@ export class Connection {
     this.#hiddenSince = document.hidden ? Date.now() : null;
   }
 
-  /** A connection can die without closing, so silence counts as a loss. */
+  /**
+   * A connection can die without closing, so silence counts as a loss.
+   * @param {number} ms
+   */
   #awaitReply(ms) {
     this.#after(ms, () => this.#lose("offline"));
   }
 
+  /**
+   * @param {number} ms
+   * @param {() => void} action
+   */
   #after(ms, action) {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(action, ms);

@@ -34,7 +34,7 @@ export function announce(text) {
  */
 export function conclude(name) {
   notify("");
-  document.querySelector("dialog[open]")?.close();
+  document.querySelector("dialog").close();
   document.getElementById("board").hidden = true;
   const panel = document.getElementById(name);
   panel.hidden = false;

@@ -6,6 +6,8 @@ import { play } from "./turns.js";
 
 const TONES = 6;
 const CONFETTI_PX = 70; // clear of the facts, which are there to be read
+/** @typedef {{label: string, states: string[]}} Variable */
+/** @type {{case: Variable[], target: Variable}} */
 const { case: variables, target } = pageData("game");
 const values = [...document.querySelectorAll("#case dd")];
 const buttons = [...document.querySelectorAll("#choices button")];
@@ -29,7 +31,7 @@ function showState({ step, state }) {
   return [`${number}.`, ...facts].join(" ");
 }
 
-/** @param {import("./turns.js").Move} move */
+/** @type {import("./turns.js").Scene["showOutcome"]} */
 function showOutcome({ step, choice, outcome, success }) {
   const names = { number: step, outcome: target.states[outcome], choice: target.states[choice] };
   const words = success

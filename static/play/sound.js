@@ -13,6 +13,8 @@ const TUNES = {
   fanfare: [523, 659, 784, 1047].map((hertz, at) => [at * 0.085, at < 3 ? 0.16 : 0.5, hertz, hertz, 0.14]),
 };
 
+/** @typedef {keyof typeof TUNES} Tune */
+
 export class Sound {
   /** @type {AudioContext | undefined} */
   #context;
@@ -41,7 +43,7 @@ export class Sound {
     }
   }
 
-  /** @param {keyof typeof TUNES} name */
+  /** @param {Tune} name */
   play(name) {
     const context = this.#context;
     if (this.#muted || context?.state !== "running") return;

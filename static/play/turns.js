@@ -15,10 +15,19 @@ const REPLAY_MS = 1200;
 /**
  * @typedef {{step: number, cell: number, state: number[]}} Situation
  * @typedef {Situation & {choice: number, outcome: number, success: boolean, landed: number}} Move
+ * @typedef {import("./connection.js").Message} Message
+ * @typedef {(ms: number) => Promise<void>} Pause
+ *
+ * @typedef {object} Settings
+ * @property {string} path
+ * @property {number} lockout_ms
+ * @property {number} play_seconds
+ * @property {number | null} play_records
+ * @property {number} idle_seconds
  *
  * @typedef {object} Scene What a world draws.
  * @property {(situation: Situation) => string} showState Returns it in words.
- * @property {(move: Move) => {words: string, tune: string, lingerMs?: number}} showOutcome
+ * @property {(move: Move) => {words: string, tune: import("./sound.js").Tune, lingerMs?: number}} showOutcome
  *   Leaves the state on screen. `lingerMs` is time for a celebration, beyond the lockout.
  */
 
@@ -27,7 +36,7 @@ export async function play(scene) {
   // No state may be put to the player before its pictures can be drawn.
   await Promise.allSettled([...document.images].map((image) => image.decode()));
   document.getElementById("open-help").addEventListener("click", () => {
-    document.getElementById("help").showModal();
+    document.querySelector("dialog").showModal();
   });
   addEventListener("pageshow", (event) => event.persisted && location.reload());
   new Turns(pageData("game"), scene);
@@ -46,7 +55,10 @@ class Turns {
   #wasLost = false;
   #showing = new AbortController();
 
-  /** @param {Scene} scene */
+  /**
+   * @param {Settings} game
+   * @param {Scene} scene
+   */
   constructor(game, scene) {
     this.#game = game;
     this.#scene = scene;
@@ -67,6 +79,7 @@ class Turns {
     this.#connection.send({ type: "move", step: this.#step, choice, reaction_ms });
   }
 
+  /** @param {Message} message */
   #receive(message) {
     this.#clock.set(message);
     if (message.type === "clock") return;
@@ -77,10 +90,14 @@ class Turns {
     else pause(message.wait_ms).then(() => this.#choices.open());
   }
 
+  /**
+   * @param {Message} view
+   * @param {Pause} pause
+   */
   async #resume(view, pause) {
     const opensAt = performance.now() + view.wait_ms;
     const missed = view.last && view.last.step > this.#seenStep;
-    this.#showScore(view.score - (missed ? view.last.success : 0));
+    this.#showScore(view.score - (missed ? Number(view.last.success) : 0));
     if (missed) {
       notify(t("First, here is your last turn."));
       announce(this.#showState(view.last));
@@ -93,12 +110,21 @@ class Turns {
     this.#offer(view.next);
   }
 
+  /**
+   * @param {Message} view
+   * @param {Pause} pause
+   */
   async #advance(view, pause) {
     if (document.hidden) await pause(0);
     await this.#showOutcome(view, SHORTEST_OUTCOME_MS, pause);
     this.#offer(view.next);
   }
 
+  /**
+   * @param {Message} view
+   * @param {number} shortestMs
+   * @param {Pause} pause
+   */
   async #showOutcome({ last, score }, shortestMs, pause) {
     const { words, tune, lingerMs = 0 } = this.#scene.showOutcome(last);
     this.#sound.play(tune);
@@ -157,7 +183,7 @@ class Turns {
 
   /**
    * Abandon whatever is being shown, by never ending its pause.
-   * @returns {(ms: number) => Promise<void>} Pauses for what is shown next.
+   * @returns {Pause} Pauses for what is shown next.
    */
   #interrupt() {
     this.#showing.abort();
