@@ -4,7 +4,7 @@ import { newScreen } from "../js/gestures.js";
 import { byId } from "./dom.js";
 
 const STEPPING_MS = "250"; // longer than the gap in a double tap
-const card = byId("next").closest("section");
+const questionCard = () => byId("next").closest("section");
 
 /**
  * Present a new question.
@@ -12,7 +12,7 @@ const card = byId("next").closest("section");
  *   change nothing, so they can be pressed in quick succession.
  */
 export function showQuestion({ isFirst, isAnswered }) {
-  card.hidden = false;
+  questionCard().hidden = false;
   byId("finished").hidden = true;
   byId("back").toggleAttribute("disabled", isFirst);
   byId("back").dataset.repeatable = STEPPING_MS;
@@ -24,7 +24,7 @@ export function showQuestion({ isFirst, isAnswered }) {
 
 /** Present the review card. The focus goes to its heading, so that another Enter cannot make the answers final. */
 export function showReview() {
-  card.hidden = true;
+  questionCard().hidden = true;
   byId("finished").hidden = false;
   byId("finished-heading").focus({ preventScroll: true });
   scrollTo(0, 0);

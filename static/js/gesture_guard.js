@@ -119,7 +119,6 @@
   addEventListener("ignorerepeats", () => awaitPause(0));
   addEventListener("submit", newScreen, true);
   addEventListener("invalid", newScreen, true); // the browser scrolls to the field that it refuses
-  addEventListener("pageshow", (event) => event.persisted && newScreen());
   new MutationObserver((changes) => {
     if (changes.some(({ target }) => target instanceof HTMLDialogElement)) newScreen();
   }).observe(document.documentElement, { subtree: true, attributeFilter: ["open"] });

@@ -38,7 +38,6 @@ export async function play(scene) {
   document.getElementById("open-help").addEventListener("click", () => {
     document.querySelector("dialog").showModal();
   });
-  addEventListener("pageshow", (event) => event.persisted && location.reload());
   new Turns(pageData("game"), scene);
 }
 

@@ -2,10 +2,7 @@
 
 from math import atan2, cos, hypot, pi, sin
 
-
-def centre(locator):
-    box = locator.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+from tests.support.careless import centre
 
 
 def _along_bar(widget, state, now, value):
@@ -129,10 +126,10 @@ class Finger(Pointer):
         super().__init__(page)
         self._screen = page.context.new_cdp_session(page)
 
-    def stroke(self, points):
+    def stroke(self, points, ending="touchEnd"):
         for at, (x, y) in enumerate(points):
             self._touch("touchMove" if at else "touchStart", [{"x": x, "y": y}])
-        self._touch("touchEnd", [])
+        self._touch(ending, [])
 
     def _touch(self, kind, points):
         self._screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})

@@ -95,6 +95,28 @@ def test_a_handle_gives_the_start_when_tapped_and_moves_when_dragged(gallery, me
 
 
 @graphical
+def test_a_swipe_up_or_down_from_anywhere_but_a_free_handle_sets_nothing(gallery, method):
+    widget, finger = gallery.open(method), Finger(gallery.page)
+    Keyboard(gallery.page).give(widget, [20, 80])
+    box = widget.locator(".surface").first.bounding_box()
+    for across, down, distance in [(0.5, 0.5, -120), (0.2, 0.9, -120), (0.8, 0.3, 120)]:
+        x, y = box["x"] + across * box["width"], box["y"] + down * box["height"]
+        finger.stroke([(x + 4 * part, y + distance * part / 4) for part in range(5)])
+    assert gallery.stored() == [0.2, 0.8]
+    expect(widget.locator("[type=range]").first).to_have_value("20")
+
+
+@graphical
+def test_a_drag_that_the_browser_takes_over_leaves_no_answer(gallery, method):
+    widget = gallery.open(method)
+    x, y = centre(widget.locator(".surface").first)
+    Finger(gallery.page).stroke([(x - 60, y), (x - 30, y), (x + 40, y - 10)], ending="touchCancel")
+    assert gallery.stored() is None
+    expect(widget.locator("[type=range]").first).to_have_value("50")
+    expect(widget).to_contain_class("unanswered")
+
+
+@graphical
 def test_digits_show_only_where_the_study_wants_them(gallery, method):
     for digits in (False, True):
         widget = gallery.open(method, digits=digits)

@@ -87,8 +87,10 @@ def test_pairs_refuse_a_circle_until_an_earlier_answer_changes(lab, page, hand):
     radios.last.check()
     hand.go_on(onward)
     radios.nth(0 if pairs[2] in circle else 1).check()
+    hand.go_on(onward)
+    expect(page.locator("#finished-heading")).to_be_focused()
     with page.expect_navigation():
-        hand.go_on(onward)
+        hand.press(page.locator("#finish"))
     [row] = lab.rows(structure_answers)
     assert row.arcs == [arc for arc in circle if set(arc) != set(pairs[1])]
     assert row.pairs_answered == 3
