@@ -56,13 +56,15 @@ export class Structure {
   /** @param {Task} task */
   constructor(task) {
     this.#task = task;
-    this.session = new Session(task, task.saved ? [{ ...task.saved, way: task.way }] : [], {
+    /** @type {import("../js/autosave_page.js").Items<Answer>} */
+    const items = {
       keyOf: () => KEY,
       answerOf: (save) =>
         JSON.stringify([save.arcs.map((arc) => JSON.stringify(arc)).sort(), save.pairs_answered]),
       describe: () => t("What influences what?"),
       lines: (save) => (save.arcs.length ? save.arcs.map((arc) => this.inWords(arc)) : [t("No influences")]),
-    });
+    };
+    this.session = new Session(task, task.saved ? [{ ...task.saved, way: task.way }] : [], items);
     this.session.attend(KEY);
   }
 

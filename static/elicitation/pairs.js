@@ -18,6 +18,13 @@ function say(message) {
   showMessage(byId("message"), message);
 }
 
+/** @param {string} reason Empty if there is none. */
+function setObjection(reason) {
+  objection = reason;
+  say(reason);
+  structure.session.setRefusing(Boolean(reason));
+}
+
 /**
  * @param {import("./arcs.js").Arc | null} arc Null for no influence.
  * @param {string} words
@@ -28,8 +35,7 @@ function option(arc, words) {
   const radio = element("input", { type: "radio", name: "influence" });
   radio.checked = at < structure.pairsAnswered && isStored;
   radio.addEventListener("change", () => {
-    objection = arc ? structure.objection(arc) : "";
-    say(objection);
+    setObjection(arc ? structure.objection(arc) : "");
     if (objection) return;
     structure.save(
       [...structure.without(pair), ...(arc ? [arc] : [])],
@@ -48,8 +54,7 @@ function showProgress() {
 function show(index) {
   at = index;
   if (at === total) return showReview();
-  objection = "";
-  say("");
+  setObjection("");
   const pair = task.pairs[at];
   const [a, b] = pair.map((name) => structure.label(name));
   const arcs = [pair, reversed(pair)].filter((arc) => structure.allows(arc));

@@ -60,7 +60,11 @@ export class Sliders {
   }
 
   prompt() {
-    this.#say(t("Please set the chances first. To keep them as shown, tap a handle or press the space bar."));
+    this.#say(
+      matchMedia("(pointer: coarse)").matches
+        ? t("Please set the chances first, or tap a handle to keep them as shown.")
+        : t("Please set the chances first. To keep them as shown, tap a handle or press the space bar."),
+    );
   }
 
   /**

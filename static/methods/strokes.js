@@ -84,6 +84,8 @@ export function followStrokes(surface, listener) {
  */
 function isSidewaysDrag(press, event) {
   const across = Math.abs(event.clientX - press.clientX);
-  const isSideways = across > SLOP_PX && across > 2 * Math.abs(event.clientY - press.clientY);
-  return isSideways && (visualViewport.scale < 1.01 || pressed(press, "[data-handle]") !== null);
+  const down = Math.abs(event.clientY - press.clientY);
+  if (across <= SLOP_PX) return false;
+  if (pressed(press, "[data-handle]")) return across > down;
+  return across > 2 * down && visualViewport.scale < 1.01;
 }

@@ -45,7 +45,9 @@ class CarelessSubject:
         while not self.has_finished:
             self.page.locator(", ".join(SCREENS.values())).locator("visible=true").first.wait_for()
             self.page.wait_for_load_state()
-            action = next(name for name, sign in SCREENS.items() if self.page.locator(sign).first.is_visible())
+            action = next(
+                name for name, sign in SCREENS.items() if self.page.locator(sign).first.is_visible()
+            )
             self.finger.log.append(action)
             if not self.finger.fidget():
                 getattr(self, action)()
@@ -93,7 +95,9 @@ class CarelessSubject:
 
     def answer_row(self):
         task, row = self.task, int(self.page.inner_text("#place").split()[1]) - 1
-        self.rows[task["method"], task["tables"][0]["name"], row] = self.give(self.page.locator("#row .widget"))
+        self.rows[task["method"], task["tables"][0]["name"], row] = self.give(
+            self.page.locator("#row .widget")
+        )
         if not self.finger.fidget(scroll=0.9):
             self.finger.press(self.page.locator("#next"))
 
@@ -147,7 +151,12 @@ def test_the_stored_answers_are_exactly_those_that_were_meant(lab, new_page, see
         "structure": ["draw"],
         "ask_preference": True,
     }
-    study = {"kind": "experiment", "name": "A", "settings": settings, "texts": {"questions": [CLOSING_QUESTION]}}
+    study = {
+        "kind": "experiment",
+        "name": "A",
+        "settings": settings,
+        "texts": {"questions": [CLOSING_QUESTION]},
+    }
     subject = CarelessSubject(CarelessFinger(new_page(**PHONE), seed, latency_ms=60))
     try:
         subject.take_study(lab.api.post("/studies", json=study).json()["join_url"])

@@ -8,7 +8,7 @@ from app.db.tables.experiments import moves, structure_answers
 from app.db.tables.participants import participants
 from app.methods.registry import METHODS
 from tests.experiments.elicitation.studies import BRIEF_PLAY, network_of, stored, subject_at
-from tests.experiments.play.screen import await_turn
+from tests.experiments.play.screen import PATIENCE_MS, await_turn
 from tests.experiments.play.studies import clinic, prediction_link
 from tests.support.answers import save_structure
 from tests.support.careless import PHONE, CarelessFinger, centre
@@ -48,15 +48,15 @@ def test_a_row_fits_the_screen_and_stays_still_whatever_the_page_says(lab, new_p
         assert bottom(page.locator("#next")) <= 640 < page.locator(".colophon").bounding_box()["y"] + 1
 
         page.keyboard.press("Enter")
-        expect(page.locator("#row .message")).not_to_be_empty()
+        expect(page.locator("#row .message")).not_to_be_empty(timeout=PATIENCE_MS)
         assert page.evaluate(_PLACES) == places
 
-        page.route("**/answers", lambda route: route.abort())
+        page.route("**/answers*", lambda route: route.abort())
         page.keyboard.type("1\t" if page.locator("#row .typed").count() else " ")
-        expect(page.locator("#connection")).not_to_be_empty()
+        expect(page.locator("#connection")).not_to_be_empty(timeout=PATIENCE_MS)
         assert page.evaluate(_PLACES) == places
         assert bottom(page.locator("#connection")) <= page.locator("#row").bounding_box()["y"]
-        page.unroute("**/answers")
+        page.unroute("**/answers*")
         with lab.database.write() as tx:
             tx.execute(update(participants).values(stage=f"method-{number + 1}"))
 

@@ -90,7 +90,7 @@ def test_a_handle_gives_the_start_when_tapped_and_moves_when_dragged(gallery, me
     gallery.expect_stored([51, 49])
     hand.press(widget.locator("[data-step='-1']").first)
     gallery.expect_stored([50, 50])
-    hand.stroke([(x, y), (x - 20, y - 20), (x - 40, y - 40)])
+    hand.stroke([(x, y), (x - 20, y - 15), (x - 40, y - 40)])
     assert gallery.stored() != [0.5, 0.5]
 
 
