@@ -20,14 +20,14 @@ SCREENS = {
     "agree": "[name=consent][value=yes]",
     "play": "#choices [aria-disabled=false]",
     "check_rules": "[name=goal]",
-    "draw": "#finish:enabled:is(#board ~ * *)",
+    "draw": "#board .variable-box",
     "practise": "#practice-widget .widget",
     "answer_row": "#row .widget",
     "answer_table": "#table .widget",
     "rank": ".ranked",
     "answer_closing_question": "form.questions",
     "finish": "main .notice.good",
-    "go_on": "main :is(.button:text-is('Continue'))",
+    "go_on": "main .button:text-is('Continue'):visible",
 }
 """What the subject does, by what shows that it is due. The first that is visible counts."""
 
