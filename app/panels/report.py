@@ -5,7 +5,6 @@ is put together from them when it is downloaded.
 """
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO, Literal, Self
@@ -14,7 +13,6 @@ from pydantic_core import from_json
 from sqlalchemy import Connection
 from starlette.responses import Response
 
-from app.core.classical.result import Result
 from app.core.progress import Progress
 from app.db.engine import Database
 from app.jobs.service import Job
@@ -44,16 +42,6 @@ class _Chapter:
     names: dict[str, str]
     hidden_names: list[str]
     figures: str
-
-    def presented(self) -> Result:
-        """Prepare the result for the report. The reason for an exclusion may hold a name that it must hide."""
-        result = presented(self.result, self.names)
-        words = {word for name in self.hidden_names for word in re.findall(r"\w{2,}", name)}
-        for each in result["left_out"]:
-            each["reason"] = re.sub(
-                r"\w+", lambda word: "[name]" if word[0] in words else word[0], each["reason"]
-            )
-        return result
 
 
 @dataclass(frozen=True)
@@ -115,7 +103,7 @@ class Report:
         analysis = self.analyses[study_id]
         with self.runtime.database.read() as db:
             drawing = _Drawing.of(db, study_id, analysis, self.naming, with_questions)
-            hidden = [] if self.naming == "names" else list(names_of(db, study_id, analysis.cohort).values())
+            hidden = self._hidden_names(db, study_id)
         arguments = {
             "analysis": analysis.model_dump(mode="json"),
             "naming": self.naming,
@@ -124,6 +112,12 @@ class Report:
         wanted = LongResult(study_id, drawing.key, lasting_stamp(drawing, result), REPORT_JOB, arguments)
         figures = wanted.kept_or_job(self.runtime.database, retry=retry)
         return figures if isinstance(figures, Job) else _Chapter(result, drawing.names, hidden, figures)
+
+    def _hidden_names(self, db: Connection, study_id: int) -> list[str]:
+        """What the report must not call anyone. An id counts too, as that of an imported expert is often a name."""
+        cohort = self.analyses[study_id].cohort
+        ids = [each.id for each in list_experts(db, study_id, cohort)] if self.naming == "hidden" else []
+        return [] if self.naming == "names" else [*names_of(db, study_id, cohort).values(), *ids]
 
 
 def write_panel_report(database: Database, job: Job, progress: Progress) -> None:
@@ -154,6 +148,6 @@ def write_panel_report(database: Database, job: Job, progress: Progress) -> None
 def _write(_: Database, file: IO[bytes], chapters: Sequence[_Chapter], show_names: bool) -> None:
     from app.reports.panel.report import html_report
 
-    studies = [each.presented() for each in chapters]
+    studies = [presented(each.result, each.names, each.hidden_names) for each in chapters]
     figures = [json.loads(each.figures) for each in chapters]
     file.write(html_report(studies, show_names=show_names, drawn=figures).encode())

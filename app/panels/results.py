@@ -1,7 +1,8 @@
 """A panel's results for a request: kept, computed while it waits, or left to a job."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from functools import partial
 
 from pydantic_core import from_json
@@ -16,6 +17,7 @@ from app.panels.analysis import Analysis
 from app.panels.computing import compute, kept_result, result_key
 from app.panels.loading import counted_experts
 from app.panels.questions import list_questions
+from app.reports.panel.wording import LEFT_OUT_BY_CHOICE
 from app.studies.results import LongResult, waited_for
 from app.studies.service import get_study
 from app.web.runtime import Runtime
@@ -64,16 +66,36 @@ def named(payload: str, names: Mapping[str, str]) -> Result:
     return result | {"experts": [each | {"name": names.get(each["id"], "")} for each in result["experts"]]}
 
 
-def presented(payload: str, names: Mapping[str, str]) -> Result:
-    """Prepare a result for a page or a report, which also say whose answers it rests on."""
+def presented(payload: str, names: Mapping[str, str], hidden_names: Collection[str] = ()) -> Result:
+    """Prepare a result for a page or a report, which also say whose answers it rests on.
+
+    `hidden_names` are taken out of the reasons that the analyst typed for exclusions.
+    """
     result = named(payload, names)
     selection = result["selection"]
     reasons = [
-        *((each["id"], f"Excluded: {each['reason']}") for each in selection["excluded"]),
+        *(
+            (each["id"], f"Excluded: {_without_names(each['reason'], hidden_names)}")
+            for each in selection["excluded"]
+        ),
         *((id_, "Has not submitted") for id_ in selection["not_submitted"]),
-        *((id_, "Left out of this analysis by the analyst") for id_ in result["options"]["without_experts"]),
+        *((id_, LEFT_OUT_BY_CHOICE) for id_ in result["options"]["without_experts"]),
     ]
     return result | {
         "notes": [*selection["notes"], *result["notes"]],
         "left_out": [{"expert": names.get(id_, id_), "reason": reason} for id_, reason in reasons],
     }
+
+
+def _without_names(text: str, names: Collection[str]) -> str:
+    """Replace each word of the names, in any letter case, and any e-mail address, with "[name]".
+
+    Only a Latin letter or a digit continues a word, since Chinese has no spaces around a name.
+    """
+    if not names:
+        return text
+    words = sorted(
+        {word for name in names for word in re.findall(r"[^\W_]{2,}", name)}, key=len, reverse=True
+    )
+    pattern = "|".join([r"[\w.+-]+@[\w.-]*\w", *words])
+    return re.sub(f"(?<![a-z0-9])(?:{pattern})(?![a-z0-9])", "[name]", text, flags=re.IGNORECASE)

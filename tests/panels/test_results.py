@@ -1,3 +1,4 @@
+import html
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -305,3 +306,19 @@ def test_a_report_says_its_round_and_who_was_left_out_and_why(panel):
     assert "Latecomer.</strong> Has not submitted" in named
     assert "An expert.</strong> Excluded: [name] worked on the well" in hidden
     assert not any(word in hidden for word in ("Third", "Latecomer", *panel.ids.values()))
+
+
+def test_a_report_without_names_hides_them_however_a_reason_writes_them(lab):
+    rows = [f"{expert},x,1,2,3" for expert in ("Alder", "Birch", "张伟", "Out_of_office")]
+    tables = {
+        "assessments.csv": "\n".join(["ExpertID,ItemID,5%,50%,95%", *rows, ""]),
+        "items.csv": "ItemID,Realization,Scale\nx,2,uni\n",
+    }
+    files = [("files", (name, text.encode())) for name, text in tables.items()]
+    path = f"/studies/{ok(lab.api.post('/studies/import', files=files))['id']}"
+    reason = {"reason": "ALDER's work, with birch (b.b@example.org). 与张伟合作"}
+    ok(lab.api.put(f"{path}/participants/Alder/exclusion", json=reason))
+    options = {"validation": "none", "shuffles": 0, "robustness": 0, "without_experts": "Birch"}
+    report = html.unescape(ok(lab.api.get(f"{path}/panel/report.html", params=options)).text)
+    assert "Excluded: [name]'s work, with [name] ([name]). 与[name]合作" in report
+    assert "Left out of this analysis" in report

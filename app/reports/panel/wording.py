@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 UNDEFINED = "–"
+LEFT_OUT_BY_CHOICE = "Left out of this analysis by the analyst"
 
 
 @dataclass(frozen=True)
