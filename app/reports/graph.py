@@ -104,7 +104,7 @@ def _statuses(arcs: set[Arc], against: set[Arc] | None) -> dict[Arc, Status]:
 
 def _width(text: str) -> float:
     """A generous guess at 14 px, as the server cannot know the reader's font."""
-    return 22 + sum(14 if columns(c) == 2 else 10 if c.isupper() else 7.6 for c in text)
+    return 22 + sum(14 if columns(c) == 2 or c in "MWmw" else 10 if c.isupper() else 7.6 for c in text)
 
 
 def _arc_shape(arc: Arc, status: Status, nodes: Mapping[str, NodeShape], layout: Layout) -> ArcShape:

@@ -3,6 +3,8 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from app.reports.graph import graph_picture
 from app.web.pages import templates
@@ -75,3 +77,11 @@ def test_long_labels_wrap_and_are_never_cut_to_the_same_text():
     assert all(node.width < 180 and len(node.lines) <= 5 for node in picture.nodes)
     for a, b in combinations(picture.nodes, 2):
         assert abs(a.x - b.x) >= (a.width + b.width) / 2 or abs(a.y - b.y) >= (a.height + b.height) / 2
+
+
+@pytest.mark.parametrize("label", ["W" * 40, "mmmmmm_MAXIMUM_MOMENTUM", "Probability_of_failure"])
+def test_a_node_is_as_wide_as_its_text_in_a_wide_font(label):
+    (node,) = graph_picture([label], []).nodes
+    font = FontProperties(family="DejaVu Sans", size=14)
+    widths = [text_to_path.get_text_width_height_descent(line, font, False)[0] for line in node.lines]
+    assert max(widths) < node.width

@@ -92,7 +92,8 @@ def arcs(axes: Axes, results: StructureResults) -> None:
     labels = [f"{'✓ ' * arc.true}{names[arc.parent]} → {names[arc.child]}" for arc in shown]
     axes.set_yticks(rows, labels, fontsize=8.5)
     cut = f"\n{len(shown)} of {len(candidates)} shown" if len(shown) < len(candidates) else ""
-    axes.set(xlim=(0, 1), xlabel=f"✓ marks a true arc{cut}")
+    axes.set_xlim(0, 1)
+    axes.set_xlabel(f"✓ marks a true arc{cut}", loc="right")  # centred, long names push it off the figure
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="x")
     posterior = Line2D([], [], color=bars[0].get_facecolor(), lw=7, label="posterior")
