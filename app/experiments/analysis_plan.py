@@ -1,19 +1,20 @@
 """The analysis plan as a document, for pre-registration."""
 
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, func, select
 
 from app.core.scoring.power import PAPER_EFFECT
 from app.core.scoring.wording import listed
-from app.db.tables.participants import participants
-from app.experiments.blinding import closures, fixed_at, unblinding_sentences
+from app.db.tables.studies import designs
+from app.experiments.blinding import closures, first_consent, unblinding_sentences
 from app.experiments.experiment import Experiment, experiment_of
 from app.experiments.power import PAPER_SUBJECTS, power_of
 from app.experiments.settings import ExperimentSettings
 from app.participants.recruitment.plan import get_plan
 from app.reports.experiment.further import power_sentence
-from app.studies.model import Study
+from app.studies.model import Design, Study
 from app.studies.service import current_design
 from app.studies.texts import texts_of
 from app.web.pages import templates
@@ -25,23 +26,32 @@ def analysis_plan(db: Connection, study: Study) -> str:
     experiment = experiment_of(design)
     settings, target = experiment.settings, get_plan(db, study.id).target
     size = settings.planned_subjects or target or PAPER_SUBJECTS
-    real = (participants.c.study_id == study.id) & (participants.c.cohort == "real")
     return templates.get_template("experiments/analysis_plan.html").render(
         study=study,
         digest=design.digest,
         experiment=experiment,
         texts=texts_of(design),
-        fixed_at=fixed_at(db, design),
-        first_consent=db.scalar(select(func.min(participants.c.consented_at)).where(real)),
+        fixed_at=_fixed_at(db, design),
+        first_consent=first_consent(db, study.id),
         hypothesis=settings.plan.hypothesis_among(settings.methods),
         other_alphas=[f"{alpha:g}" for alpha in settings.alphas if alpha != settings.primary_alpha],
         target=target,
         power=power_sentence(power_of(settings, settings.planned_effect or PAPER_EFFECT, size)),
-        unblinding=unblinding_sentences(db, design),
-        closures=closures(db, design),
+        unblinding=unblinding_sentences(db, study.id),
+        closures=closures(db, study.id),
         every_setting=_every_setting(experiment),
         listed=listed,
     )
+
+
+def _fixed_at(db: Connection, design: Design) -> datetime:
+    """When the study's current design last changed in more than its texts."""
+    theirs = designs.c.study_id == design.study_id
+    changed = select(func.coalesce(func.max(designs.c.version), 0)).where(
+        theirs, designs.c.digest != design.digest
+    )
+    since = select(func.min(designs.c.created_at)).where(theirs, designs.c.version > db.scalar(changed))
+    return db.scalar(since) or design.created_at
 
 
 def _every_setting(experiment: Experiment) -> list[tuple[str, str, str]]:

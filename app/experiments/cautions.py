@@ -21,7 +21,7 @@ def study_cautions(db: Connection, design: Design, cohort: Cohort) -> list[str]:
     if cohort == "simulated":
         cautions += _built_in_differences(db, design)
     if cohort == "real" and experiment_of(design).settings.hide_comparisons:
-        cautions += unblinding_sentences(db, design)
+        cautions += unblinding_sentences(db, design.study_id)
     return cautions
 
 

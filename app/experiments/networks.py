@@ -140,7 +140,7 @@ def _learned_table(experiment: Experiment, variable: Variable, records: NDArray[
             "there are no records" if was_seen else "the game did not show this variable with all its parents"
         )
         return _SourcedTable(table, f"Every row is uniform, because {why}.", is_placeholder=True)
-    source = f"Learned from {counted(len(records), 'record')} at alpha = {alpha:g}, not elicited."
+    source = f"Learned from {counted(len(records), 'record')} with an alpha of {alpha:g}, not elicited."
     if unmet := int((counts.sum(axis=1) == 0).sum()):
         source += f" Rows that never occurred are uniform placeholders: {unmet:,} of {len(counts):,}."
     return _SourcedTable(table, source)

@@ -121,3 +121,19 @@ def test_the_plan_and_the_results_say_when_a_blinded_study_was_reopened(lab):
     set_status(lab, study, "closed")
     (caution,) = fetch(lab, study, "results", "real").json()["cautions"]
     assert said in caution
+
+
+def test_a_closing_before_any_real_subject_unblinds_nothing(lab):
+    study = lab.create(hide_comparisons=True)
+    for status in ("closed", "open"):
+        set_status(lab, study, status)
+    assert "not hidden throughout" not in plan_of(lab, study)
+    Subject(lab, study["join_url"])
+    assert "not hidden throughout" not in plan_of(lab, study)
+
+
+def test_the_plan_gives_the_level_at_which_its_power_holds(lab):
+    power = stats.nct.sf(stats.t.isf(0.05 / 3 / 2, 27), 27, 0.37 * 28**0.5)
+    plan = plan_of(lab, lab.create())
+    assert f"power is {power:.0%} with 28 subjects" in plan
+    assert "5% divided by the 3 pairs" in plan

@@ -36,7 +36,7 @@ def headline(
         notes=[
             *notes,
             *untested_notes(main, "mse", alpha),
-            *_baseline_notes(baseline, alpha),
+            _baseline_note(baseline, alpha, means, design),
             *unconfirmed_notes(tests, others),
             *_time_notes(main),
         ],
@@ -120,15 +120,19 @@ def _in_words(found: Sequence[Claim], quality: str) -> str:
     return f"{clauses} ({'largest ' if len(found) > 1 else ''}Holm {p_equals(max(c.p_holm for c in found))})"
 
 
-def _baseline_notes(baseline: Section, alpha: float) -> list[str]:
+def _baseline_note(baseline: Section, alpha: float, means: Mapping[str, float], design: Design) -> str:
+    """Compare each method with answering “all equal”, which scores differently for each group of subjects."""
     by_outcome: dict[str, list[str]] = {}
+    by_group = []
     for test in tests_of(baseline, "mse", alpha):
         if test.difference is not None:
             is_clear = test.p_holm is not None and test.p_holm < SIGNIFICANCE
             by_outcome.setdefault(_baseline_outcome(test.difference, is_clear), []).append(test.a)
+            by_group.append(f"{error_size(means[test.a] - test.difference)} for those with {test.a}")
     (mean,) = mean_ranking(baseline.summary, "mse", alpha).values()
+    score = error_size(mean) if design == "within" or len(by_group) < 2 else listed(by_group)
     outcomes = [outcome.format(listed(methods)) for outcome, methods in by_outcome.items()]
-    return [" ".join([f"Answering “all equal” everywhere would have scored {error_size(mean)}.", *outcomes])]
+    return " ".join([f"Answering “all equal” everywhere would have scored {score}.", *outcomes])
 
 
 def _baseline_outcome(difference: float, is_clear: bool) -> str:

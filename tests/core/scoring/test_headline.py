@@ -126,3 +126,12 @@ def test_subjects_without_records_are_pointed_out():
 def test_rounding_makes_no_error_zero_and_no_chance_certain():
     assert [error_size(value) for value in (0.0451, 0.00003, 0)] == ["0.0451", "3.0e-05", "0.0000"]
     assert [percent(share) for share in (0.9996, 0.8, 0.001)] == ["over 99%", "80%", "under 1%"]
+
+
+def test_each_group_is_told_its_own_score_for_all_equal():
+    observations = between_subjects(study(9, records=60))
+    said = notes(analyse(observations, Plan()))
+    for method in observations.methods:
+        counts = np.array([s.counts["direction"] for s in observations.subjects if s.order == (method,)])
+        learned = (counts + 5) / (counts.sum(axis=2, keepdims=True) + 10)
+        assert f"{np.mean((learned - 0.5) ** 2):.4f} for those with {method}" in said
