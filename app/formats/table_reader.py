@@ -117,7 +117,7 @@ class TextTable:
         lead = f"{quoted(text)} in the column {self._label(columns[which])}"
         if fault["point"] is None:
             self.refuse(row, f"{lead} is not a number")
-        small, large = sorted((fault["point"], fault["comma"]))
+        small, large = sorted((fault["point"], fault["comma"]), key=abs)
         self.refuse(
             row,
             f"{lead} could be {small:.15g} or {large:.15g}. "

@@ -79,6 +79,7 @@ def test_numbers(cells, values):
     [
         ('name,size\n\na,"1,500"\n', r"t.csv, row 3: '1,500' in the column 'size' could be 1.5 or 1500"),
         ("name;size\na;1.500\n", "row 2: .* could be 1.5 or 1500"),
+        ("name;size\na;-1.500\n", "Write -1500 without a separator"),
         ("name;size\na;0,5\nb;1.500\n", "row 3: .* could be"),
         ('name,size\n"a\nb",1\nc,inf\n', "row 3: 'inf' in the column 'size' is not a number"),
         ("name,size\na,10⁶\n", "row 2: '10⁶' in the column 'size' is not a number"),

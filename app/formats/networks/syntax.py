@@ -43,8 +43,9 @@ def parse(grammar: str, source: Source, format: str) -> Node:
                 f"{source.name}, line {opened}: the block that opens here is not closed. Add its '}}'."
             ) from None
         found = quoted(text[error.pos_in_stream :][:200].partition("\n")[0])
+        cut = "" if "}" in text[error.pos_in_stream :] else ", or the file is cut off"
         raise InputError(
-            f"{source.name}, line {error.line}: {found} is not valid {format} here, or the file is cut off."
+            f"{source.name}, line {error.line}: {found} is not valid {format} here{cut}."
         ) from None
     return tree
 

@@ -135,6 +135,7 @@ NOISY_BIF = BIF.replace("(no, off) 0.3, 0.7;", "property function max;")
     [
         ("bif", BIF.replace("no }; }", "no };", 1), "line 2: the block that opens here is not closed"),
         ("net", NET.replace('"no"); }', '"no");', 1), "line 2: the block that opens here is not closed"),
+        ("bif", BIF.replace("variable hose", "varaible hose"), r"line 3: .* is not valid BIF here\.$"),
         ("bif", NOISY_BIF, "'wet' is a noisy-MAX node"),
         ("bif", NOISY_BIF.replace("max;", "max; default 1, 0;"), "'wet' is a noisy-MAX node"),
         ("xdsl", NOISY_OR.replace("0 1 2 1 0", "0 1 2 2 0"), "'noisy-MAX', and needs strengths"),
