@@ -1,5 +1,8 @@
 """An uploaded network's labels, as subjects and experimenters meet them."""
 
+import io
+import zipfile
+
 import pytest
 
 from app.formats.networks.read import read_network
@@ -38,6 +41,11 @@ def test_subjects_read_labels_in_the_game_and_when_answering(lab, study):
     [parent] = table["parents"]
     assert (table["name"], table["label"], parent["label"]) == ("N2", "Frost by morning", "Evening weather")
     assert [state["label"] for state in parent["states"]] == ["Clear sky", "Overcast"]
+
+
+def test_the_codebook_gives_labels_beside_names(lab, study):
+    archive = zipfile.ZipFile(io.BytesIO(fetch(lab, study, "exports/study.zip", "real").content))
+    assert b"N1 (Evening weather): s0 (Clear sky), s1 (Overcast)" in archive.read("codebook.csv")
 
 
 def test_everything_survives_a_design_file_and_each_download(lab, study):

@@ -29,8 +29,16 @@ def _names(experiment: Experiment) -> dict[str, str]:
 
 
 def _variable_column(experiment: Experiment, name: str) -> Column:
-    states = ", ".join(experiment.network[name].states)
-    return Column(_names(experiment)[name], "text", f"The state of {name}: {states}")
+    """The column holds names, so the codebook gives the label that subjects read beside each."""
+    variable = experiment.network[name]
+    states = ", ".join(map(_with_label, variable.states, variable.state_labels or variable.states))
+    return Column(
+        _names(experiment)[name], "text", f"The state of {_with_label(name, variable.label)}: {states}"
+    )
+
+
+def _with_label(name: str, label: str) -> str:
+    return name if label in ("", name) else f"{name} ({label})"
 
 
 def moves_table(db: Connection, group: Group) -> Export:

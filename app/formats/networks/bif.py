@@ -20,8 +20,8 @@ from app.formats.source import Source
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'  # within one line, so that an inch mark in a name opens no string
 _NUMBERS = rf"[-+.\w](?:{COMMENT}|[^;(){{}}\/])*+;"
 _GAP = rf"(?:\s++|{COMMENT})*+"
-# A list is well formed, or else it ends at the first bracket on its line that the right thing follows.
-_LIST = rf'\((?:(?:{_STRING}|\([^()"]*+\)|[^()"{{}};])*+|[^\n]*?)\)'
+_WELL_FORMED = rf'\((?:{_STRING}|\([^()"]*+\)|[^()"{{}};])*+\)'
+_ANY_NAMES = r"\([^\n]*?\)"  # as pgmpy writes them: up to the first bracket that the right thing follows
 _GRAMMAR = rf"""
 start: (network | variable | probability)*
 network: "network" NAME? "{{" PROPERTY* "}}"?
@@ -35,8 +35,8 @@ default: "default" NUMBERS
 NAME: /(?:{_STRING}|[^\s{{}}\/]|\/(?![\/*]))(?:[^\n{{}}\/]|\/(?![\/*]))*+/
 COUNT: /\d{{1,9}}/
 STATES: /\{{(?:(?:{_STRING}|[^{{}}"])*+\}}|[^\n]*?\}}(?=\s*+;))/
-FAMILY: /{_LIST}(?={_GAP}\{{)/
-LABELS: /{_LIST}(?={_GAP}{_NUMBERS})/
+FAMILY: /{_WELL_FORMED}(?={_GAP}\{{)|{_ANY_NAMES}(?=\s*+\{{)/
+LABELS: /{_WELL_FORMED}(?={_GAP}{_NUMBERS})|{_ANY_NAMES}(?=[-+.,\deE\s]++;)/
 NUMBERS: /{_NUMBERS}/
 PROPERTY: /property\b(?:"[^"\n]*+"|[^;])*+;/
 %ignore /\s++|{COMMENT}/

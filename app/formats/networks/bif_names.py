@@ -7,7 +7,7 @@ from app.formats.networks.syntax import STRING, unquote
 
 COMMENT = r"\/\/[^\n]*+|\/\*[\s\S]*?\*\/"
 
-_PART = re.compile(rf'({STRING})|{COMMENT}|\/\*[\s\S]*|([,|])|((?:[^\s,|"\/]|\/(?![\/*]))++)')
+_PART = re.compile(rf'({STRING})|{COMMENT}|(?:\/\*|")[\s\S]*|([,|])|((?:[^\s,|"\/]|\/(?![\/*]))++)')
 _QUOTE_OR_COMMENT = re.compile(r'(?<![^\s,])(?:"|//)|/\*')
 _OUTSIDE_INTERVALS = re.compile(r"(?:[(\[][^()\[\]]*+[)\]]|[^,])++")
 _MOST_PIECES = 8

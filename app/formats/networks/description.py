@@ -83,6 +83,8 @@ def layout(network: Network) -> dict[str, Pair]:
 
 def without_automatic_layout(network: Network) -> Network:
     """Drop the positions if they are just the grid that `layout` gave a network that had none."""
+    if not all(variable.position for variable in network.variables):
+        return network
     bare = replace(network, variables=tuple(replace(v, position=None) for v in network.variables))
     return bare if layout(bare) == {v.name: v.position for v in network.variables} else network
 

@@ -15,7 +15,7 @@ from app.formats.messages import located, quoted
 from app.formats.networks.description import NODE_SIZE, Description, Pair, layout, pair
 from app.formats.networks.draft import NetworkDraft, parse_numbers
 from app.formats.networks.naming import identifiers
-from app.formats.networks.syntax import STRING, Node, branches, parse, quote, tokens, unquote
+from app.formats.networks.syntax import STRING, Node, branches, parse, quote, strings, tokens, unquote
 from app.formats.networks.types import MAX_NESTING
 from app.formats.source import Source
 
@@ -107,7 +107,7 @@ def _declare(draft: NetworkDraft, kind: str, id_: str, attributes: Mapping[str, 
     draft.declare(id_, states)
     draft.descriptions[id_] = Description(
         name=_string(attributes, "elicitlab_name"),
-        states=_strings(_string(attributes, "elicitlab_state_names")),
+        states=strings(_string(attributes, "elicitlab_state_names")),
         label=_text(attributes, "label"),
         state_labels=states,
         comment=_text(attributes, "HR_Desc"),

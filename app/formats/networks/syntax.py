@@ -72,8 +72,8 @@ def unquote(word: str) -> str:
 
 
 def strings(text: str) -> list[str]:
-    """The text of each string literal in a list."""
-    return list(map(unquote, re.findall(STRING, text)))
+    """The text of each string literal in a list, up to any that is not closed."""
+    return [unquote(literal) for literal in re.findall(rf'({STRING})|"[\s\S]*', text) if literal]
 
 
 def _too_long(source: Source) -> TooLargeError:
