@@ -77,7 +77,7 @@ def test_answers_survive_a_reload_and_back_and_can_be_changed(lab, page):
     expect(page.get_by_role("slider").first).to_have_value("40")
     keys(page, "ArrowUp", "Enter", "Home", "Enter")
     with page.expect_navigation():
-        keys(page, "Enter")
+        keys(page, "Tab", "Enter")
     assert stored(lab) == dict(zip(ROWS, ([60, 40], [41, 59], [0, 100]), strict=True))
     assert subject.row.stage == "done"
 
@@ -110,14 +110,14 @@ def test_time_adds_up_over_visits_and_counts_only_while_visible(lab, page):
     keys(page, "Space", "Enter")
     wait(20_000)
     with page.expect_navigation():
-        keys(page, "Enter")
+        keys(page, "Tab", "Enter")
     assert [row.ms for row in lab.rows(answers)] == [1234, 700, 55]
 
 
 def test_offline_the_page_says_so_keeps_the_answers_and_stays_until_they_are_committed(lab, page):
     subject = subject_at(lab, "method-1", **THREE_ROWS)
     begin(subject, page).context.set_offline(True)
-    keys(page, "End", "Enter", "Home", "Enter", "Space", "Enter", "Enter")
+    keys(page, "End", "Enter", "Home", "Enter", "Space", "Enter", "Tab", "Enter")
     expect(page.locator("#connection")).to_contain_text("cannot be reached")
     assert (stored(lab), subject.row.stage) == ({}, "method-1")
     with page.expect_navigation():
