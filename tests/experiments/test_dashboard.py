@@ -41,7 +41,7 @@ def test_a_study_is_created_paused_closed_and_duplicated(lab, page):
     expect(page.get_by_role("link", name="Real (1)")).to_be_visible(timeout=30_000)
     for button, status in (("Pause", "Paused"), ("Open the study", "Open"), ("Close", "Closed")):
         page.get_by_role("button", name=button, exact=True).click()
-        expect(page.locator("h1 + .badge")).to_have_text(status)
+        expect(page.locator("#study-status")).to_have_text(status)
     page.get_by_text("Rename, duplicate or delete").click()
     page.get_by_role("button", name="Duplicate").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("<i>Pilot</i> (copy)")
@@ -52,6 +52,7 @@ def test_a_refused_form_keeps_what_was_typed(lab, page):
     study = lab.create(play_seconds=100)
     page.goto(f"{lab.url}/experiments/{study['id']}/design")
     page.get_by_role("button", name="Save the design").click()
+    page.wait_for_url("**/design?saved*")
     assert lab.api.get(f"/studies/{study['id']}").json() == study
     page.get_by_label("Minutes of play").fill("12")
     page.get_by_text("Hypothesis, α and blinding").click()
