@@ -18,9 +18,11 @@ from app.core.classical.parallel import cores, part
 from app.core.classical.result import Result
 from app.core.errors import InputError
 from app.core.refusals import plain_message
+from app.formats.messages import quoted
 from app.formats.panels.read import load_panels
 from app.formats.panels.types import Imported
 from app.formats.table_types import TABLE_FORMATS, TableFormat, table_format_of
+from app.reports.panel.wording import LEFT_OUT_BY_CHOICE
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ def _analyse_all(imported: Sequence[Imported], options: Options) -> list[Result]
                 result = analyse(each.panel, options.model_copy(update=left_out), share)
             except InputError as error:
                 raise InputError(f"{each.panel.name}: {error}") from None
-            studies.append(result | {"file_notes": list(each.notes)})
+            studies.append(_described(result, each))
     return studies
 
 
@@ -120,11 +122,21 @@ def _analyse_rounds(
         raise InputError(f"{weights_from}: none of its experts' ids is in the panel that is to be pooled.")
     with progress_bar("Analysing") as progress:
         result = analyse(scored.panel, options, progress, answers_from=pooled.panel)
-    notes = [
-        "The scores and weights come from another set of answers than those that are pooled.",
-        *result["notes"],
-    ]
-    return result | {"notes": notes, "file_notes": [*scored.notes, *pooled.notes]}
+    note = (
+        f"The scores, weights and validation come from the seeds in another file, {quoted(weights_from.name)}. "
+        f"The answers that are shown and pooled are those of {quoted(pooled.panel.name)}."
+    )
+    return _described(result | {"notes": [note, *result["notes"]]}, scored, pooled)
+
+
+def _described(result: Result, *read: Imported) -> Result:
+    """Add to a result the notes on the files that were read, and the experts whom the options left out."""
+    names = {expert.id: expert.name or expert.id for each in read for expert in each.panel.experts}
+    absent = result["options"]["without_experts"]
+    return result | {
+        "file_notes": [note for each in read for note in each.notes],
+        "left_out": [{"expert": names[id_], "reason": LEFT_OUT_BY_CHOICE} for id_ in absent],
+    }
 
 
 def _own(ids: Sequence[str], known: Sequence[set[str]], index: int) -> tuple[str, ...]:

@@ -108,3 +108,16 @@ def test_sentences_are_whole_lines_and_count_one_seed(panel):
 def test_a_slip_is_named(panel, arguments, message):
     with pytest.raises(InputError, match=message):
         classical(panel, *arguments)
+
+
+def test_a_report_names_the_file_of_its_weights_and_who_was_left_out(tmp_path):
+    first, second, report = (
+        write_panel(tmp_path / "first"),
+        write_panel(tmp_path / "second"),
+        tmp_path / "r.html",
+    )
+    options = ["--without-expert", "a", "--shuffles", 0, "--robustness", 0, "--show-names"]
+    classical(second, "--weights-from", first, "--report", report, *options)
+    page = report.read_text("utf-8").replace("&#39;", "'")
+    assert "come from the seeds in another file, 'first'." in page
+    assert "<strong>a.</strong> Left out of this analysis" in page

@@ -252,3 +252,9 @@ def test_a_row_that_does_not_fit_its_question_is_refused(panel, rows, cause):
 def test_a_table_is_read_in_the_encoding_that_is_named(panel):
     table = "ItemID,Question\ngoal-cost,费用是多少\n".encode("gbk")
     assert ok(upload_table(panel, table, encoding="gbk"))[3]["text"] == "费用是多少"
+
+
+def test_the_preview_names_a_column_that_is_ignored(panel):
+    table = {"file": ("items.csv", "ItemID,Unit,True value\ngoal-cost,euros,5\n")}
+    page = ok(panel.lab.dashboard().post(f"{panel.pages}/questions/upload", files=table)).text
+    assert "are ignored: &#39;True value&#39;." in page

@@ -44,10 +44,15 @@ Levels = tuple[float, ...]
 def read_questions(source: Source) -> QuestionTable:
     """Read an `items` table alone. It needs the ids and one more of its columns, and any cell may be empty."""
     check_bytes(source.name, len(source.data), MAX_PANEL_BYTES)
-    items = read_table(source, (_ITEM, (*_REALIZATION, *_TEXT_COLUMNS, *RANGE_COLUMNS)), "items")
+    columns = (*_TEXT_COLUMNS, *RANGE_COLUMNS)
+    items = read_table(source, (_ITEM, (*_REALIZATION, *columns)), "items")
     if not len(items):
         raise InputError(f"{items.name}: there are no questions.")
-    return QuestionTable(tuple(_question_rows(items)), items.notes)
+    notes = items.notes
+    used = {items.find(*_ITEM), items.find(*_REALIZATION), *map(items.find, columns)}
+    if unused := [header for i, header in enumerate(items.headers) if header and i not in used]:
+        notes += (f"These columns are not known, and are ignored: {listed(unused)}.",)
+    return QuestionTable(tuple(_question_rows(items)), notes)
 
 
 @dataclass(frozen=True)
