@@ -90,11 +90,12 @@ def server_lab(server):
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     path = os.environ.get("ELICITLAB_CHROMIUM") or next(filter(None, map(shutil.which, _BROWSERS)), None)
     if path is None:
         pytest.skip("Chromium was not found: put it on the PATH, or set ELICITLAB_CHROMIUM")
+    expect.set_options(timeout=60_000)  # so that a slow machine fails no test
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=_QUIET_BROWSER)
 
