@@ -23,7 +23,10 @@ class Closure:
 
 def first_consent(db: Connection, study_id: int) -> datetime | None:
     """When the first of the real subjects on record consented."""
-    return db.scalar(select(func.min(participants.c.consented_at)).where(_real(study_id)))
+    earliest: datetime | None = db.scalar(
+        select(func.min(participants.c.consented_at)).where(_real(study_id))
+    )
+    return earliest
 
 
 def closures(db: Connection, study_id: int) -> list[Closure]:
