@@ -6,6 +6,7 @@ from sqlalchemy import update
 from app.db.tables.experiments import moves
 from app.db.tables.fieldwork import closing_answers, payments
 from app.simulation.bots import BotOptions, make_bots, run_bots
+from tests.panels import support
 from tests.participants.field import (
     CODES,
     QUESTIONS,
@@ -138,6 +139,26 @@ def test_a_panel_has_a_plain_list_of_completions(lab):
     field.call("POST", "/payments/batches")
     (row,) = field.table("/payments/batches/1/people.csv")
     assert (row["pseudonym"], row["name"], "bonus" in row) == (expert.pseudonym, "An Expert", False)
+
+
+@both
+def test_answers_typed_in_under_an_id_that_was_paid_and_erased_are_not_paid_again(lab):
+    field = Field(lab, kind="panel")
+    field.call("POST", "/panel/questions", support.QUESTIONS)
+    answers = [{"question": id_, "quantiles": each} for id_, each in support.ANSWERS["First Expert"].items()]
+
+    def type_in(recruitment_id):
+        pseudonym = field.invite(f"Expert {recruitment_id}", recruitment_id=recruitment_id)["pseudonym"]
+        field.call("PUT", f"/panel/experts/{pseudonym}/answers", answers=answers)
+        return pseudonym
+
+    paid = type_in("e1")
+    field.call("POST", "/payments/batches")
+    field.call("DELETE", f"/participants/{paid}")
+    type_in("e1")
+    newcomer = type_in("e2")
+    assert [line["pseudonym"] for line in field.get("/payments").json()["unpaid"]] == [newcomer]
+    assert [batch["people"] for batch in field.call("POST", "/payments/batches")] == [1]
 
 
 @both

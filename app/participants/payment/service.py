@@ -17,14 +17,14 @@ from app.core.errors import ConflictError, NotFoundError
 from app.db.engine import Database
 from app.db.secrets import new_secret
 from app.db.tables.fieldwork import identities, paid_ids, payment_batches, payments
-from app.db.tables.participants import participants
+from app.db.tables.participants import has_joined, participants
 from app.participants.identities import PROLIFIC, Identity, identities_of
 from app.participants.model import Flag, Money, Participant
-from app.participants.payment.paid_ids import record_paid_ids
+from app.participants.payment.paid_ids import record_paid_ids, was_paid
 from app.participants.recruitment import prolific
 from app.participants.review import bonuses_of, flags_of
 from app.studies.model import Study
-from app.studies.people import PersonStatus, cohort_statuses, in_cohort, is_payable
+from app.studies.people import PersonStatus, cohort_statuses, in_cohort, is_payable, statuses
 from app.studies.service import audit, touch
 from app.web.runtime import Runtime
 
@@ -82,19 +82,22 @@ def unpaid_lines(
     """In the order in which people were added. It reads all their answers, so a long list is for a worker."""
     with database.read() as db:
         rows = db.execute(
-            select(participants).where(_is_unpaid(study.id)).order_by(participants.c.id).limit(limit)
+            select(participants).where(_is_unpaid(db, study.id)).order_by(participants.c.id).limit(limit)
         )
         people = [Participant(*row) for row in rows if only is None or row.pseudonym in only]
         known = identities_of(db, people)
-        statuses = cohort_statuses(db, study.id, "real")
+        status_of = cohort_statuses(db, study.id, "real")
         bonuses, flags = bonuses_of(db, study, people), flags_of(db, study, people)
     return [
-        Line(each, statuses[each.id], known[each.id], bonuses.get(each.id), flags[each.id]) for each in people
+        Line(each, status_of[each.id], known[each.id], bonuses.get(each.id), flags[each.id])
+        for each in people
     ]
 
 
 def count_unpaid(db: Connection, study_id: int) -> int:
-    return db.execute(select(func.count()).select_from(participants).where(_is_unpaid(study_id))).scalar_one()
+    return db.execute(
+        select(func.count()).select_from(participants).where(_is_unpaid(db, study_id))
+    ).scalar_one()
 
 
 def totals(lines: Iterable[Line]) -> list[Money]:
@@ -120,7 +123,7 @@ def _record_batches(
 ) -> list[Batch]:
     """`lines` were read earlier, so who is unpaid is checked again."""
     touch(tx, study_id)
-    unpaid = set(tx.scalars(select(participants.c.id).where(_is_unpaid(study_id))))
+    unpaid = set(tx.scalars(select(participants.c.id).where(_is_unpaid(tx, study_id))))
     due = {line.participant.pseudonym: line for line in lines if line.participant.id in unpaid}
     chosen = due.keys() if named is None else named
     if strays := sorted(chosen - due.keys()):
@@ -179,11 +182,11 @@ def read_batch(db: Connection, study_id: int, number: int) -> tuple[Batch, list[
     query = select(participants, payments.c.cents).join(payments).where(in_it).order_by(participants.c.id)
     paid = {Participant(*row[:-1]): row.cents for row in db.execute(query)}
     known = identities_of(db, list(paid))
-    statuses = cohort_statuses(db, study_id, "real")
+    status_of = statuses(db, study_id, participants.c.id.in_(select(payments.c.participant_id).where(in_it)))
     return batch, [
         Line(
             person,
-            statuses[person.id],
+            status_of[person.id],
             known[person.id],
             batch.total and Money(cents, batch.total.currency),
             [],
@@ -202,9 +205,13 @@ def batch_number_of(db: Connection, participant_id: int) -> int | None:
     return number
 
 
-def _is_unpaid(study_id: int) -> ColumnElement[bool]:
+def _is_unpaid(db: Connection, study_id: int) -> ColumnElement[bool]:
+    """No link admits an id that was paid and erased, but an experimenter can type in answers under it."""
     is_in_a_batch = exists().where(payments.c.participant_id == participants.c.id)
-    return in_cohort(study_id, "real") & is_payable & ~is_in_a_batch
+    is_due = in_cohort(study_id, "real") & is_payable & ~is_in_a_batch
+    never_joined = [Participant(*row) for row in db.execute(select(participants).where(is_due, ~has_joined))]
+    known = identities_of(db, never_joined)
+    return is_due & participants.c.id.not_in([each for each in known if was_paid(db, study_id, known[each])])
 
 
 def _destination(line: Line) -> _Destination:
