@@ -92,6 +92,13 @@ def release_test_id(tx: Connection, study_id: int, claimed: Identity) -> None:
     tx.execute(delete(identities).where(_has_id(study_id, "test", claimed)))
 
 
+def record_submission(tx: Connection, participant: Participant, claimed: Identity) -> None:
+    """Store the Prolific submission under which someone goes on, which may be a later one than they began in."""
+    theirs = identities.c.participant_id == participant.id
+    submission = {"prolific_study": claimed.prolific_study, "session_hash": claimed.session_hash}
+    tx.execute(update(identities).where(theirs).values(submission))
+
+
 def require_return_code(tx: Connection, participant: Participant) -> None:
     """Stop the person's link from reopening their place by itself, until they are given a new one."""
     theirs = identities.c.participant_id == participant.id

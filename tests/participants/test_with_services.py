@@ -134,6 +134,20 @@ def test_someone_who_was_paid_cannot_withdraw_and_be_paid_again(lab):
     start(lab, ProlificStudy(study_url(Field(lab, BONUS, PROLIFIC))), submission.person)
 
 
+def test_one_run_completes_only_one_prolific_study(lab):
+    field = Field(lab, BONUS, PROLIFIC)
+    first, second, third = (ProlificStudy(study_url(field), seed=seed) for seed in (1, 2, 3))
+    given_up, visitor = start(lab, first)
+    link = second.link(second.start(given_up.person))
+    assert consent(visitor.client, link).url.path == visitor.path
+    finish(visitor)
+    assert CODES["finished_code"] in consent(lab.client(), link).text
+
+    page = visitor.client.get(third.link(third.start(given_up.person))).text
+    assert ("only once" in page, RETURN in page, "Continue" in page) == (True, True, False)
+    assert [batch["prolific_study"] for batch in field.call("POST", "/payments/batches")] == [second.id]
+
+
 def test_the_replacement_for_a_returned_submission_gets_in(lab):
     field = Field(lab, plan=PROLIFIC | {"target": 1})
     prolific = ProlificStudy(study_url(field), places=1)

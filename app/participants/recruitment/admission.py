@@ -10,7 +10,7 @@ from app.core.errors import ConflictError, InputError, NotFoundError
 from app.db.secrets import new_secret
 from app.db.tables.base import now
 from app.db.tables.studies import studies
-from app.i18n import gettext
+from app.i18n import gettext, translatable
 from app.participants.identities import (
     OPEN,
     PROLIFIC,
@@ -22,6 +22,7 @@ from app.participants.identities import (
     identity_of,
     link_holder,
     link_tag,
+    record_submission,
     release_test_id,
 )
 from app.participants.model import Participant
@@ -42,6 +43,7 @@ from app.studies.people import headcount
 from app.studies.service import current_design, get_study
 
 _RESEND_WINDOW = timedelta(minutes=1)
+_ONLY_ONCE = translatable("This study was already completed with your ID, and it can be taken only once.")
 
 
 class StaleConsentError(ConflictError):
@@ -75,7 +77,7 @@ class Arrival:
     link_tag: str | None = None  # set if the link holds the secret of `identity`
     proven: bool = False  # the link alone shows that they are `known`
     is_bot: bool = False
-    link_fault: str | None = None  # why the link does not say who they are, though it should
+    link_fault: str | None = None  # why this link can let nobody in
 
     @property
     def returning(self) -> Participant | None:
@@ -149,7 +151,7 @@ def refusal(db: Connection, arrival: Arrival, in_browser: Participant | None) ->
     if arrival.study.status != "open":
         return gettext("This study is not taking new participants just now. Please try again later.")
     if was_paid(db, arrival.study.id, arrival.identity):
-        return gettext("This study was already completed with your ID, and it can be taken only once.")
+        return gettext(_ONLY_ONCE)
     return None if arrival.known else _lack_of_room(db, arrival)
 
 
@@ -173,6 +175,8 @@ def admit(
         raise StaleConsentError(gettext("This page has changed since you opened it. Please read it again."))
     in_browser, sent_before = key_holder(tx, cookie), find_key(tx, start_key)
     if in_browser and arrival.may_be(in_browser) and (arrival.known or cookie == start_key):
+        if arrival.known and arrival.identity.source == PROLIFIC and not in_browser.has_ended:
+            record_submission(tx, in_browser, arrival.identity)
         return in_browser, None
     if sent_before and sent_before.is_open and _is_resent(arrival, sent_before.participant):
         return sent_before.participant, start_key
@@ -198,7 +202,10 @@ def _from_shared_link(db: Connection, arrival: Arrival, link: Link) -> Arrival:
         if stored and stored.session_hash == claimed.session_hash:
             proven = _is_proof(link, arrival.link_tag, stored)
             return replace(arrival, cohort=cohort, known=holder, proven=proven)
-        if holder and is_real:
+        if holder and stored and is_real:
+            if holder.has_ended and stored.prolific_study not in (None, claimed.prolific_study):
+                # Their last page would complete this second Prolific study too, for no more work.
+                return replace(arrival, cohort=cohort, link_fault=gettext(_ONLY_ONCE))
             return replace(arrival, cohort=cohort, known=holder, link_tag=None)
     return replace(arrival, cohort="real" if is_real else "test")
 
