@@ -1,5 +1,7 @@
 """The cookies in a participant's browser. A browser counts as shared until its user says that it is their own."""
 
+import re
+
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 
@@ -9,7 +11,14 @@ from app.web.pages import set_cookie
 _REMEMBERED_DAYS = 180
 _COOKIE_DAYS: dict[KeyState, int | None] = {"remembered": _REMEMBERED_DAYS, "session": None, "forgotten": 1}
 _USED_LINKS_COOKIE = "elicitlab_used_links"
+_MAX_USER_AGENT = 300
 _MAX_USED_LINKS = 200  # under 2 kB
+_PHONE = re.compile("iPhone|Android.*Mobile")  # a tablet's user agent has neither
+
+
+def is_phone(request: Request) -> bool:
+    """Whether this is a phone, which is nearly always its user's own, and closes its browsers unasked."""
+    return bool(_PHONE.search(request.headers.get("user-agent", "")[:_MAX_USER_AGENT]))
 
 
 def cookie_name(study_id: int) -> str:

@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from app import i18n
 from app.db.secrets import hashed, new_secret
-from app.participants.browsers import add_used_link, key_secret, set_key_cookie, used_links
+from app.participants.browsers import add_used_link, is_phone, key_secret, set_key_cookie, used_links
 from app.participants.identities import PROLIFIC, SERVICES, link_tag
 from app.participants.procedure import PROCEDURES
 from app.participants.recruitment.admission import (
@@ -121,14 +121,23 @@ def _page(request: Request, app: Runtime, study: Study, problem: str | None = No
         else:
             template, context = "consent", _consent(request, arrival, reason) | {"problem": problem}
             status = 422 if arrival.link_fault else status
-    shared = {"study_id": study.id, "is_test": arrival.cohort == "test", "declined": bool(declined)}
+    shared = {
+        "study_id": study.id,
+        "is_test": arrival.cohort == "test",
+        "declined": bool(declined),
+        "values": {"own_device": is_phone(request) or (template == "consent" and _is_remote(arrival))},
+    }
     return render(request, f"participants/{template}.html", status_code=status, **shared | context)
 
 
-def _consent(request: Request, arrival: Arrival, reason: str | None) -> dict[str, Any]:
+def _is_remote(arrival: Arrival) -> bool:
     """Experts who were sent a link, and people from Prolific, are not in a lab."""
-    design, source, start_key = arrival.design, arrival.identity.source, new_secret()
     is_invited_expert = arrival.study.kind == "panel" and arrival.known is not None
+    return is_invited_expert or arrival.identity.source == PROLIFIC
+
+
+def _consent(request: Request, arrival: Arrival, reason: str | None) -> dict[str, Any]:
+    design, source, start_key = arrival.design, arrival.identity.source, new_secret()
     return {
         "consent": design.texts["consent"] or PROCEDURES[arrival.study.kind].default_consent(design),
         "version": design.version,
@@ -140,7 +149,6 @@ def _consent(request: Request, arrival: Arrival, reason: str | None) -> dict[str
         "action": _same_link(request),
         "start_key": start_key,
         "key_tag": _key_tag(start_key),
-        "values": {"own_device": source == PROLIFIC or is_invited_expert},
     }
 
 

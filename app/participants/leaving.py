@@ -12,7 +12,7 @@ from starlette.responses import Response
 from app import i18n
 from app.core.errors import NotFoundError
 from app.core.text import FieldError
-from app.participants.browsers import cookie_name, key_secret, set_key_cookie
+from app.participants.browsers import cookie_name, is_phone, key_secret, set_key_cookie
 from app.participants.erasure import erase
 from app.participants.identities import identity_of, require_return_code
 from app.participants.model import Visit
@@ -26,6 +26,7 @@ from app.participants.service import (
     key_holder,
     replace_key,
     set_key_state,
+    shared_idle_limit,
 )
 from app.participants.visits import Visiting, study_language
 from app.studies.service import get_study, lock_study
@@ -52,11 +53,14 @@ StudyId = Annotated[int, Depends(_in_its_language)]
 
 
 def return_context(db: Connection, request: Request, visit: Visit) -> dict[str, Any]:
-    """For `participants/return_code.html`."""
+    """For a page that shows the return code or leads to it. It must not outlast a shared browser's key."""
     key = find_key(db, key_secret(request, visit.study.id))
+    is_remembered = key is not None and key.state == "remembered"
     return {
         "return_code": return_code_of(db, visit.participant),
-        "is_remembered": key is not None and key.state == "remembered",
+        "has_link": identity_of(db, visit.participant.id).has_private_link,
+        "is_remembered": is_remembered,
+        "forgets_after": None if is_remembered else shared_idle_limit(visit.participant),
     }
 
 
@@ -64,7 +68,6 @@ def return_context(db: Connection, request: Request, visit: Visit) -> dict[str, 
 def leave_page(request: Request, app: App, visit: Visiting) -> Response:
     with app.database.read() as db:
         context = return_context(db, request, visit)
-        context["has_link"] = identity_of(db, visit.participant.id).has_private_link
     return render(request, "participants/leave.html", participant=visit.participant, **context)
 
 
@@ -129,6 +132,7 @@ def _return_page(request: Request, app: Runtime, study_id: int, **extra: Any) ->
         "is_forgotten": forgotten is not None,
         "refused": request.query_params.get("refused"),
         "exit": way_back,
+        "values": {"own_device": is_phone(request)},
     }
     return render(request, "participants/return.html", **context | extra)
 
@@ -156,14 +160,15 @@ def confirm_withdrawal(request: Request, app: App, visit: Visiting) -> Response:
 
 @own_pages.post("/withdraw")
 def withdraw(request: Request, app: App, visit: Visiting, form: Posted) -> Response:
-    """The person must type a word, which neither repeated taps nor a held key can do."""
+    """The person must type a word, which neither repeated taps nor a held key can do.
+
+    The form's address says where they came from, as a second press may find that already erased.
+    """
     if _letters(text_of(form, "confirm")) not in ("yes", _letters(i18n.gettext("yes"))):
         return redirect(f"{visit.participant.path}/withdraw?again")
-    with app.database.read() as db:
-        source = identity_of(db, visit.participant.id).source
     with suppress(NotFoundError):  # the same form, sent twice, got there first
         erase(app.database, visit.study.id, visit.participant.pseudonym, by=None)
-    response = redirect(f"/withdrawn/{visit.study.id}?source={source}")
+    response = redirect(f"/withdrawn/{visit.study.id}?{request.url.query}")
     response.delete_cookie(cookie_name(visit.study.id))
     return response
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Literal
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from app.accounts.callers import Caller
 from app.core.errors import ConflictError, NotFoundError
@@ -18,11 +18,11 @@ from app.participants.model import SCREENED_OUT, Participant, Visit
 from app.participants.procedure import PROCEDURES, move_to, stages_of
 from app.participants.return_codes import ensure_return_code
 from app.studies.model import Cohort, Design, Study
-from app.studies.people import in_cohort
+from app.studies.people import in_cohort, seen_since
 from app.studies.service import audit, get_design, touch
 
 _PREFIXES: dict[Cohort, str] = {"real": "p-", "test": "test-", "simulated": SIMULATED_PREFIX}
-_SHARED_IDLE_LIMIT = timedelta(hours=12)  # some browsers never close, or restore their session cookies
+_SHARED_IDLE_LIMIT = timedelta(minutes=30)  # a lab's browsers may never close
 _SHARED_IDLE_LIMIT_AFTER_END = timedelta(minutes=15)
 
 KeyState = Literal["remembered", "session", "forgotten"]
@@ -37,11 +37,8 @@ class Key:
 
     @property
     def is_open(self) -> bool:
-        """Whether it opens the participant's pages. A shared browser forgets someone who has been idle."""
-        if self.state != "session":
-            return self.state == "remembered"
-        limit = _SHARED_IDLE_LIMIT_AFTER_END if self.participant.has_ended else _SHARED_IDLE_LIMIT
-        return now() - self.participant.last_seen_at < limit
+        """Whether it opens the participant's pages."""
+        return self.state != "forgotten"
 
 
 def get_participant(db: Connection, study_id: int, pseudonym: str) -> Participant:
@@ -118,15 +115,48 @@ def replace_key(
     last = find_key(tx, old)
     if last and last.participant.study_id == participant.study_id:
         revoke_keys(tx, last.participant, old)
-    if state == "session" and not Key(participant, state).is_open:  # it would forget them at once
-        tx.execute(update(participants).where(participants.c.id == participant.id).values(last_seen_at=now()))
+    if state == "session":  # or someone who had been idle would be forgotten again at once
+        mark_seen(tx, participant)
     return add_key(tx, participant, new, state)
 
 
 def find_key(db: Connection, secret: str) -> Key | None:
     query = select(participants, participant_keys.c.state).join(participant_keys)
     row = db.execute(query.where(participant_keys.c.secret_hash == hashed(secret))).first()
-    return Key(Participant(*row[:-1]), row.state) if row else None
+    if row is None:
+        return None
+    participant = Participant(*row[:-1])
+    return Key(
+        participant, "forgotten" if row.state == "session" and _is_idle(db, participant) else row.state
+    )
+
+
+def shared_idle_limit(participant: Participant) -> timedelta:
+    """How long this person may be idle before a shared browser forgets them."""
+    return _SHARED_IDLE_LIMIT_AFTER_END if participant.has_ended else _SHARED_IDLE_LIMIT
+
+
+def mark_seen(tx: Connection, participant: Participant) -> Participant | None:
+    """Record a sign of life, and return the person as they are now, or None if they have been erased.
+
+    The shared browsers that forgot them while they were idle must not know them again, so that is stored too.
+    """
+    was_idle = _is_idle(tx, participant)
+    seen = update(participants).where(participants.c.id == participant.id).values(last_seen_at=now())
+    row = tx.execute(seen.returning(participants)).first()
+    if was_idle:
+        shared = (participant_keys.c.participant_id == participant.id) & (
+            participant_keys.c.state == "session"
+        )
+        tx.execute(update(participant_keys).where(shared).values(state="forgotten"))
+    return Participant(*row) if row else None
+
+
+def _is_idle(db: Connection, participant: Participant) -> bool:
+    since = now() - shared_idle_limit(participant)
+    if participant.last_seen_at > since:  # nearly always, so that few requests need the query
+        return False
+    return not db.scalar(select(exists().where(participants.c.id == participant.id, seen_since(since))))
 
 
 def key_holder(db: Connection, secret: str) -> Participant | None:
@@ -162,11 +192,10 @@ def locked(tx: Connection, visit: Visit) -> Visit:
     Call this first in any transaction that stores what a participant gave, then check their stage.
     """
     study = touch(tx, visit.study.id)
-    seen = update(participants).where(participants.c.id == visit.participant.id).values(last_seen_at=now())
-    row = tx.execute(seen.returning(participants)).first()
-    if row is None:
+    participant = mark_seen(tx, visit.participant)
+    if participant is None:
         raise NotFoundError(gettext("You are no longer part of this study."))
-    fresh = replace(visit, study=study, participant=Participant(**row._mapping))
+    fresh = replace(visit, study=study, participant=participant)
     if is_shut_out(fresh):
         raise ConflictError(gettext("This study has closed."))
     return fresh

@@ -12,10 +12,26 @@ addEventListener("pageshow", (event) => {
   location.reload();
 });
 
+// A page that is left open in a shared browser gives way once the browser has forgotten whom it shows.
+const forgetsAfter = Number(
+  document.querySelector("[data-forgets-after]")?.getAttribute("data-forgets-after"),
+);
+if (forgetsAfter) setTimeout(() => location.reload(), 1000 * (forgetsAfter + 1));
+
+// What the browser stores for someone is cleared only on the page which says that they have left. A form that
+// is refused, or never arrives, must not cost them answers that are still waiting to be sent.
+/** @type {import("../js/storage.js").Store<string>} */
+const leaving = tabStore("leaving ");
+const leaver = leaving.get("path");
+leaving.clear();
+if (leaver && document.querySelector("[data-has-left]")) {
+  for (const store of [localStore, tabStore]) store(leaver).clear();
+}
+
 addEventListener("submit", (event) => {
   const { keyTag, clears } = /** @type {HTMLFormElement} */ (event.target).dataset;
   if (keyTag) history.replaceState({ keyTag }, "");
-  if (clears && !event.defaultPrevented) for (const store of [localStore, tabStore]) store(clears).clear();
+  if (clears) leaving.set("path", clears);
 });
 
 // Only the entry on which someone agreed holds their key's tag. Opening the link anew makes an entry without it.

@@ -16,7 +16,6 @@ from tests.participants.field import (
     at_once,
     change,
     consent,
-    drop_out,
     link_to,
     return_code,
     skip_to_the_end,
@@ -38,6 +37,10 @@ def link_of(lab, way):
 
 def close_browser(client):
     client.cookies.jar.clear_session_cookies()
+
+
+def idle_for(lab, subject, minutes):
+    change(lab, subject.pseudonym, last_seen_at=now() - timedelta(minutes=minutes))
 
 
 def enter_code(client, field, code, **fields):
@@ -104,21 +107,62 @@ def test_a_shared_browser_forgets_soon_after_the_end(lab):
     field = Field(lab)
     subject = skip_to_the_end(Subject(lab, field.link))
     code = return_code(subject)
-    assert code in subject.client.get(subject.path).text
-    drop_out(lab, subject.pseudonym)
+    assert code not in subject.client.get(subject.path).text, "this page is left on the screen"
+    idle_for(lab, subject, minutes=16)
     assert subject.client.post(f"{subject.path}/withdraw", data={"confirm": "yes"}).status_code == 403
     assert "You have finished" in enter_code(subject.client, field, code).text
 
 
-def test_a_shared_browser_that_never_closes_forgets_overnight(lab):
+@pytest.mark.on_both_databases
+@pytest.mark.parametrize("sign_of_life", ["code", "form", "game"])
+def test_a_shared_browser_forgets_someone_idle_for_good(lab, sign_of_life):
     field = Field(lab)
-    subject = Subject(lab, field.link)
-    code = return_code(subject)
-    drop_out(lab, subject.pseudonym)
-    assert subject.client.get(subject.path).status_code == 200
-    change(lab, subject.pseudonym, last_seen_at=now() - timedelta(hours=13))
-    assert "forgotten you" in subject.client.get(subject.path).text
-    assert enter_code(subject.client, field, code).url.path == subject.path
+    subject = Subject(lab, field.link).at_play()
+    code, in_lab, subject.client = return_code(subject), subject.client, lab.client()
+    enter_code(subject.client, field, code, own_device="on")
+    idle_for(lab, subject, minutes=25)
+    assert in_lab.get(subject.path).status_code == 200
+    idle_for(lab, subject, minutes=31)
+    assert "forgotten you" in in_lab.get(subject.path).text
+
+    if sign_of_life == "code":
+        assert enter_code(lab.client(), field, code).url.path == subject.path
+    elif sign_of_life == "form":
+        subject.leave("instructions").raise_for_status()
+    else:
+        with subject.connect() as socket:
+            socket.move(1)
+    assert "forgotten you" in in_lab.get(subject.path).text
+    assert enter_code(in_lab, field, code).url.path == subject.path
+
+
+def test_a_long_game_is_not_idleness(lab):
+    subject = Subject(lab, Field(lab).link).at_play()
+    with subject.connect() as socket:
+        socket.move(1)
+        idle_for(lab, subject, minutes=90)
+        socket.move(2)
+    subject.leave("play")
+    assert (subject.client.get(subject.path).status_code, subject.row.stage != "play") == (200, True)
+
+
+@pytest.mark.parametrize(
+    ("device", "is_own"),
+    [
+        ("(iPhone; CPU iPhone OS 17_5 like Mac OS X) Mobile/15E148", True),
+        ("(Linux; Android 14; wv) Chrome/126.0 Mobile Safari/537.36", True),
+        ("(Linux; Android 14) Chrome/126.0 Safari/537.36", False),
+        ("(iPad; CPU OS 17_5 like Mac OS X) Mobile/15E148", False),
+        ("(Windows NT 10.0; Win64; x64) Chrome/126.0 Safari/537.36", False),
+    ],
+)
+def test_only_a_phone_starts_as_its_users_own_and_the_code_is_shown_all_the_same(lab, device, is_own):
+    field, client = Field(lab), lab.client()
+    client.headers["User-Agent"] = f"Mozilla/5.0 {device}"
+    for address in (field.link, f"/return/{field.study['id']}"):
+        assert bool(re.search(r'name="own_device"[^>]* checked', client.get(address).text)) == is_own
+    first_page = consent(client, field.link, **{"own_device": "on"} if is_own else {})
+    assert return_code(SimpleNamespace(client=client, path=first_page.url.path)) in first_page.text
 
 
 def test_someone_displaced_by_the_next_person_comes_back_by_their_code(lab):
@@ -199,6 +243,34 @@ def test_a_cut_off_link_answers_in_the_browsers_language_first(lab):
         assert (page.status_code, '<html lang="es">' in page.text) == (404, True)
         assert page.text.index("enlace") < page.text.index("This link leads to no study")
     assert "enlace" in lab.client().get(link).text
+
+
+def test_a_return_code_left_on_a_shared_screen_goes_when_the_browser_forgets(lab, page):
+    subject = Subject(lab, Field(lab).link)
+    page.context.add_cookies(
+        [{"name": n, "value": v, "url": lab.url} for n, v in subject.client.cookies.items()]
+    )
+    page.clock.install()
+    page.goto(f"{lab.url}{subject.path}/leave")
+    expect(page.get_by_text(return_code(subject))).to_be_visible()
+    idle_for(lab, subject, minutes=31)
+    page.clock.fast_forward("31:00")
+    expect(page.get_by_role("heading", level=1)).to_have_text("This browser has forgotten you")
+
+
+def test_unsent_answers_are_cleared_only_by_a_withdrawal_that_succeeds(lab, page):
+    page.goto(Field(lab).link)
+    page.get_by_role("button", name="I agree").click()
+    page.get_by_role("link", name="Withdraw").click()
+    page.wait_for_url("**/withdraw")
+    page.evaluate(
+        "localStorage[`elicitlab ${location.pathname.replace('withdraw', 'answers')} waiting 1`] = 1"
+    )
+    for word, outcome, kept in (("no", "Nothing was deleted", 1), ("yes", "You have withdrawn", 0)):
+        page.get_by_label("To withdraw").fill(word)
+        with page.expect_navigation():
+            page.get_by_role("button", name="Yes, withdraw").click()
+        assert (outcome in page.inner_text("main"), page.evaluate("localStorage.length")) == (True, kept)
 
 
 def test_back_and_reload_in_a_shared_browser(lab, page):

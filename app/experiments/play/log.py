@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, func, select, update
 
 from app.db.move_writer import Move
-from app.db.tables.base import now
 from app.db.tables.experiments import moves, subjects
 from app.db.tables.participants import participants
 from app.experiments.experiment import experiment_of
@@ -14,6 +13,7 @@ from app.experiments.play.game import Game
 from app.experiments.subjects import assign_orders, get_subject, update_subject
 from app.participants.model import Visit
 from app.participants.procedure import advance
+from app.participants.service import mark_seen
 
 PLAY = "play"
 
@@ -56,9 +56,8 @@ def take_seat(tx: Connection, visit: Visit, tab: str, *, resuming: bool) -> Seat
     if resuming and subject.tab != tab:
         return None
     epoch = visit.participant.epoch + 1
-    tx.execute(
-        update(participants).where(participants.c.id == person).values(epoch=epoch, last_seen_at=now())
-    )
+    mark_seen(tx, visit.participant)
+    tx.execute(update(participants).where(participants.c.id == person).values(epoch=epoch))
     update_subject(tx, person, tab=tab)
     experiment = experiment_of(visit.design)
     newest = select(moves).where(moves.c.participant_id == person).order_by(moves.c.step.desc()).limit(1)
