@@ -4,7 +4,6 @@ Two copies of a database give out the same ids. So a study is known here by its 
 their fingerprint.
 """
 
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,13 +12,15 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection, func, inspect, select
 
-from app.backup.old_database import UnreadableError, noticing_damage
+from app.backup.batches import PaidBatch, read_batches
+from app.backup.damage import UnreadableError, noticing_damage
 from app.db.counters import last_ids
 from app.db.engine import Database
 from app.db.erasures import fingerprint
-from app.db.tables.erasures import erasures
-from app.db.tables.fieldwork import identities, paid_ids, payment_batches, payments
+from app.db.migrate import as_if_upgraded
+from app.db.tables.fieldwork import identities
 from app.db.tables.participants import participant_keys, participants
+from app.db.tables.restores import erasures
 from app.db.tables.studies import audit_log, studies
 
 T = TypeVar("T")
@@ -40,16 +41,8 @@ class LoggedErasure:
 class Roll:
     """Who is in the database, and the logged erasures that may explain who is not."""
 
-    people: set[str]
+    ids_by_fingerprint: dict[str, int]
     logged_erasures: list[LoggedErasure]
-
-
-@dataclass(frozen=True)
-class PaidBatch:
-    join_code: str
-    row: dict[str, Any]
-    cents_by_person: dict[str, int | None]
-    paid_ids: list[str]
 
 
 @dataclass(frozen=True)
@@ -73,19 +66,20 @@ class History:
 
 def read_history(db: Connection) -> History:
     """Read a sound database that has the current schema."""
-    return History(_erasures(db), _roll(db), _batches(db), _forgotten(db), last_ids(db))
+    return History(_erasures(db), _roll(db), read_batches(db), _forgotten(db), last_ids(db))
 
 
 def salvage_history(database: Database) -> History:
     """Read as many parts as can be read of a database that is damaged or newer."""
 
     def salvage(read: Callable[[Connection], T]) -> T | None:
-        with suppress(UnreadableError), noticing_damage(), database.read() as db:
-            return read(db)
+        for opened in (database.read(), as_if_upgraded(database)):
+            with suppress(UnreadableError), noticing_damage(), opened as db:
+                return read(db)
         return None
 
     return History(
-        salvage(_erasures), salvage(_roll), salvage(_batches), salvage(_forgotten), salvage(last_ids)
+        salvage(_erasures), salvage(_roll), salvage(read_batches), salvage(_forgotten), salvage(last_ids)
     )
 
 
@@ -105,24 +99,9 @@ def _roll(db: Connection) -> Roll:
     )
     logged = [LoggedErasure(*row) for row in db.execute(entries)]
     return Roll(
-        {fingerprint(*row) for row in db.execute(select(*_PERSON))},
+        {fingerprint(*row[1:]): row.id for row in db.execute(select(participants.c.id, *_PERSON))},
         [each for each in logged if first_recorded is None or each.at < first_recorded],
     )
-
-
-def _batches(db: Connection) -> list[PaidBatch]:
-    cents: dict[int, dict[str, int | None]] = defaultdict(dict)
-    for line in db.execute(select(payments, *_PERSON).join_from(payments, participants)):
-        cents[line.batch_id][fingerprint(line.pseudonym, line.created_at)] = line.cents
-    digests = defaultdict(list)
-    for paid in db.execute(select(paid_ids)):
-        digests[paid.batch_id].append(paid.digest)
-    query = select(studies.c.join_code, payment_batches).join_from(payment_batches, studies)
-    own = [name for name in payment_batches.c.keys() if name not in ("id", "study_id", "number")]  # noqa: SIM118
-    return [
-        PaidBatch(row["join_code"], {name: row[name] for name in own}, cents[row["id"]], digests[row["id"]])
-        for row in db.execute(query.order_by(payment_batches.c.id)).mappings()
-    ]
 
 
 def _forgotten(db: Connection) -> Forgotten:

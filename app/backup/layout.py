@@ -5,6 +5,7 @@ batch of rows, as one list per column. Bytes are hexadecimal, times are UTC, and
 """
 
 from datetime import datetime
+from functools import cache
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -46,6 +47,7 @@ def member_name(table: str) -> str:
     return f"tables/{table}.jsonl"
 
 
+@cache
 def tables_at(revision: str) -> dict[str, Table]:
     """ElicitLab's tables as the migrations leave them at a revision, so a backup needs no upgrade first.
 

@@ -57,6 +57,11 @@ class Backup:
 @contextmanager
 def open_backup(path: Path) -> Iterator[Backup]:
     with path.open("rb") as file:
+        if file.peek().startswith(b"SQLite format 3"):
+            raise InputError(
+                f"{path} is a database, and not a backup. To make a backup of it, run `elicitlab backup` "
+                f"with ELICITLAB_DATABASE_URL=sqlite:///{path.resolve()}"
+            )
         with _refusing_damage(path):
             archive = ZipFile(file)
         yield Backup(path, archive)

@@ -24,6 +24,8 @@ def describe_restore(done: Restored, database: Database) -> Iterator[str]:
     if done.fault:
         yield f"The database {done.fault}, so it was set aside as it was."
     yield f"What it held before is in {place}. Erasure does not reach that, so delete it when you can."
+    if not done.fault:
+        yield "If this was the wrong backup, restore that file first, to undo it."
     yield from _describe_carried(done.carried)
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import URL, Connection
 
 from app.backup import old_database as old
 from app.backup.carry_over import CarriedOver, carry_over
+from app.backup.damage import UnreadableError, check_integrity, noticing_damage
 from app.backup.history import History, read_history, salvage_history
 from app.backup.layout import Manifest
 from app.backup.loading import load_backup
@@ -16,6 +17,7 @@ from app.backup.save import save_snapshot
 from app.core.errors import ConflictError
 from app.core.progress import Progress, no_progress
 from app.db.engine import Database
+from app.db.in_use import is_in_use
 from app.db.migrate import changing_schema, revision_of, revisions, upgrade
 from app.db.private_files import dated_name, draft_folder, move_durably, private_file, removed_if_disk_fills
 from app.db.scrubbing import scrub
@@ -44,7 +46,7 @@ def restore(
     with open_backup(path) as backup, database.explaining_faults():
         try:
             restored = _replace_tables(database, backup, keep_in, overwrite, progress)
-        except old.UnreadableError as fault:
+        except UnreadableError as fault:
             _check_may_replace(database, str(fault), overwrite)
             restored = _replace_unreadable(database, backup, str(fault), progress)
         if restored.carried and restored.carried.erasures:
@@ -54,7 +56,8 @@ def restore(
 
 def _check_may_replace(database: Database, condition: str, overwrite: bool) -> None:
     _require_overwrite(database, condition, overwrite)
-    old.refuse_in_use(database)
+    if is_in_use(database):  # a server would go on with people and designs from the data that have gone
+        raise ConflictError(f"{database} is in use. Stop every ElicitLab server on it, then restore.")
 
 
 def _require_overwrite(database: Database, condition: str, overwrite: bool) -> None:
@@ -68,17 +71,17 @@ def _require_overwrite(database: Database, condition: str, overwrite: bool) -> N
 def _replace_tables(
     database: Database, backup: Backup, keep_in: Path, overwrite: bool, progress: Progress
 ) -> Restored:
-    with old.noticing_damage(), database.read() as db:
+    with noticing_damage(), database.read() as db:
         is_occupied = old.holds_data(db)
     if is_occupied:
         _check_may_replace(database, "already holds data", overwrite)
     replaced = history = None
     # The old data's backup gets its name last of all, so a restore that fails or is killed leaves no stray copy.
     with removed_if_disk_fills() as copies, changing_schema(database) as tx, ExitStack() as stack:
-        with old.noticing_damage():
+        with noticing_damage():
             if revision := revision_of(tx):
                 old.lock_tables(tx, revision)
-                old.check_integrity(tx)
+                check_integrity(tx)
                 if old.holds_data(tx):
                     _require_overwrite(database, "already holds data", overwrite)
                     keep_in.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -113,4 +116,4 @@ def _replace_unreadable(database: Database, backup: Backup, fault: str, progress
 
 def _load(tx: Connection, backup: Backup, history: History | None, progress: Progress) -> CarriedOver | None:
     load_backup(tx, backup, progress)
-    return carry_over(tx, history, backup.manifest.created_at) if history else None
+    return carry_over(tx, history, backup.manifest) if history else None

@@ -8,6 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from pydantic_core import to_json
 from sqlalchemy import ColumnElement, Connection, DateTime, Table, Text, cast, false, func, select, true
 
+from app.backup.damage import UnreadableError, check_references, noticing_damage
 from app.backup.layout import DERIVED_TABLES, MANIFEST, Manifest, SavedTable, member_name, tables_at
 from app.core.errors import ConflictError, InputError
 from app.core.progress import Progress, no_progress
@@ -32,8 +33,12 @@ def back_up(
         revision = revision_of(db)
         if revision is None:
             raise nothing
-        with private_file(path) as file:
-            return save_snapshot(db, revision, file, progress)
+        try:
+            with noticing_damage(), private_file(path) as file:
+                check_references(db)
+                return save_snapshot(db, revision, file, progress)
+        except UnreadableError as fault:
+            raise InputError(f"{database} {fault}, so no backup was saved. Keep your earlier ones.") from None
 
 
 def _check_destination(database: Database, path: Path, overwrite: bool) -> None:

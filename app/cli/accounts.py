@@ -18,6 +18,7 @@ CHECK_THE_PLACE = "If your studies are elsewhere, set ELICITLAB_DATA_DIR or ELIC
 def _transaction(*, may_create: bool) -> Iterator["Connection"]:
     """Open a transaction, and afterwards say which database it changed. If it fails, nothing is upgraded."""
     from app.db.engine import Database
+    from app.db.in_use import is_in_use
     from app.db.migrate import revisions, stored_revision, upgraded_transaction
     from app.settings import Settings
 
@@ -25,6 +26,10 @@ def _transaction(*, may_create: bool) -> Iterator["Connection"]:
         found = stored_revision(database)
         if found is None and not may_create:
             raise InputError(f"There is no ElicitLab database at {database}. {CHECK_THE_PLACE}")
+        if found not in (None, revisions()[-1]) and is_in_use(database):
+            raise InputError(
+                f"An older ElicitLab is using {database}. Stop it, as this would upgrade its database."
+            )
         try:
             with upgraded_transaction(database) as tx:
                 yield tx

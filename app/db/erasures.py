@@ -5,8 +5,8 @@ from datetime import datetime
 from sqlalchemy import Connection, insert, select
 
 from app.db.secrets import hashed
-from app.db.tables.erasures import erasures
 from app.db.tables.participants import participants
+from app.db.tables.restores import erasures
 
 
 def fingerprint(pseudonym: str, created_at: datetime) -> str:

@@ -4,13 +4,14 @@ import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, inspect, select
 
 from app.core.errors import InputError
 from app.db.counters import last_ids, reserve_ids
@@ -74,13 +75,20 @@ def stored_revision(database: Database) -> str | None:
 
 def revisions() -> list[str]:
     """The oldest first."""
-    return [script.revision for script in ScriptDirectory(MIGRATIONS).walk_revisions()][::-1]
+    return _revisions_in(MIGRATIONS)[::-1]
+
+
+@cache
+def _revisions_in(folder: Path) -> list[str]:
+    return [script.revision for script in ScriptDirectory(folder).walk_revisions()]
 
 
 def revision_of(db: Connection) -> str | None:
     """None for an empty database."""
     revision = MigrationContext.configure(db).get_current_revision()
     if revision not in (None, *revisions()):
+        if not has_our_tables(db):
+            raise InputError("This database belongs to another program. Check ELICITLAB_DATABASE_URL.")
         raise NewerDatabaseError(
             "This database was written by a newer ElicitLab. Upgrade ElicitLab to open it, "
             "or go back to a backup with `elicitlab restore --overwrite`."
@@ -88,9 +96,31 @@ def revision_of(db: Connection) -> str | None:
     return revision
 
 
+def has_our_tables(db: Connection) -> bool:
+    """Whether the database has the tables that every version of ElicitLab has."""
+    return {"studies", "designs"} <= set(inspect(db).get_table_names())
+
+
 @contextmanager
 def changing_schema(database: Database) -> Iterator[Connection]:
     """A transaction that only one process has at a time, in which tables may be dropped and made again."""
+    with _schema_transaction(database) as tx:
+        yield tx
+        check_foreign_keys(tx)
+        tx.commit()
+
+
+@contextmanager
+def as_if_upgraded(database: Database) -> Iterator[Connection]:
+    """Read an older database with the current schema. The upgrade is rolled back afterwards."""
+    with _schema_transaction(database) as tx:
+        if revision_of(tx):
+            upgrade(tx, "head")
+        yield tx
+
+
+@contextmanager
+def _schema_transaction(database: Database) -> Iterator[Connection]:
     with database.engine.connect() as connection:
         if database.is_sqlite:
             # Alembic alters a SQLite table by dropping it, which would cascade to its children.
@@ -101,8 +131,6 @@ def changing_schema(database: Database) -> Iterator[Connection]:
         else:
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         yield connection
-        check_foreign_keys(connection)
-        connection.commit()
 
 
 def check_foreign_keys(tx: Connection) -> None:

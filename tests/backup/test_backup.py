@@ -1,5 +1,6 @@
 import json
 import random
+import sqlite3
 from contextlib import closing
 from zipfile import ZipFile
 
@@ -200,6 +201,16 @@ def test_saving_harms_no_file(source, saved, tmp_path):
         back_up(source, saved, overwrite=True, progress=disk_full)
     assert saved.read_bytes() == good
     assert list(tmp_path.glob(".*")) == []
+
+
+@pytest.mark.parametrize("damage", ["created_at = 'x'", "study_id = 99"])
+def test_a_damaged_database_does_not_replace_a_good_backup(source, saved, damage):
+    good = saved.read_bytes()
+    with closing(sqlite3.connect(source.file)) as raw, raw:
+        raw.execute(f"UPDATE audit_log SET {damage}")
+    with pytest.raises(InputError, match=r"is damaged .* no backup was saved"):
+        back_up(source, saved, overwrite=True)
+    assert saved.read_bytes() == good
 
 
 def test_the_commands(source, tmp_path):

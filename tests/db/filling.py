@@ -17,6 +17,7 @@ from sqlalchemy import (
     select,
 )
 
+from app.backup.batches import PaidBatch, defer_batch
 from app.backup.layout import DERIVED_TABLES
 from app.db.counters import reserve_ids
 
@@ -32,6 +33,9 @@ _AWKWARD = [
     (JSON, [{"z": [1 / 3, None], "a": "é\\\t"}, JSON.NULL, 0.1 + 0.2, "text"]),
     (Text, ["\\N", "tab\there\r\nline \\. '\" %s :name 猫🐭\u2028", "", "007"]),
 ]
+_BATCH = PaidBatch(
+    join_code="gone", created_at=_MOMENT.replace(tzinfo=UTC), columns={}, cents_by_fingerprint={}, paid_ids=[]
+)
 
 
 def live_tables(db):
@@ -44,6 +48,9 @@ def fill(database):
     """Put awkward values in every column of every table, and nulls where they may go."""
     with database.write() as tx:
         for table in live_tables(tx):
+            if table.name == "deferred_batches":  # a restore reads what its text says
+                defer_batch(tx, _BATCH)
+                continue
             for row in range(ROWS):
                 values = {
                     c.name: _value(c, row) for c in table.columns if not (c.nullable and row == ROWS - 1)

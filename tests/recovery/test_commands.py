@@ -3,7 +3,9 @@
 from contextlib import closing
 
 import pytest
+from sqlalchemy import text
 
+from app.backup.save import back_up
 from app.core.errors import InputError
 from app.db.engine import Database
 from app.db.migrate import migrate, revisions, stored_revision
@@ -25,6 +27,7 @@ def test_token_says_which_database_it_made_upgraded_or_used(database, command):
 
 def test_token_says_that_it_upgraded(database, command, tmp_path):
     migrate(database, revisions()[0])
+    database.close()
     assert f"Upgraded and used the database at {database}." in command("token", "first")
     assert len(list(tmp_path.glob("*before-upgrade*"))) == 1
 
@@ -36,7 +39,32 @@ def test_a_failed_reset_neither_makes_nor_upgrades_a_database(database, command,
     assert (stored_revision(database), list(tmp_path.iterdir())) == (None, [])
 
     migrate(database, revisions()[0])
+    database.close()
     with pytest.raises(InputError, match=r"No account has the address .* The database is "):
         command("reset-password", "owner@example.org")
     assert stored_revision(database) == revisions()[0]
     assert [*tmp_path.glob("*before-upgrade*"), *tmp_path.glob(".*")] == []
+
+
+@both
+def test_token_does_not_upgrade_under_an_older_server(database, command):
+    migrate(database, revisions()[0])
+    assert stored_revision(database) == revisions()[0]  # and this connection stays open, as a server's does
+    with pytest.raises(InputError, match="An older ElicitLab is using"):
+        command("token", "first")
+    assert stored_revision(database) == revisions()[0]
+
+
+@both
+def test_another_programs_database_is_not_taken_for_a_newer_one(database, command, tmp_path):
+    with closing(Database(f"sqlite:///{tmp_path / 'ours.db'}")) as ours:
+        migrate(ours)
+        back_up(ours, tmp_path / "saved")
+    with database.write() as tx:
+        tx.execute(text("CREATE TABLE alembic_version AS SELECT 'ae1027a6acf' AS version_num"))
+    database.close()
+    for arguments in (["token", "first"], ["restore", "--overwrite", tmp_path / "saved"]):
+        with pytest.raises(InputError, match="belongs to another program"):
+            command(*arguments)
+    with pytest.raises(InputError, match="is a database, and not a backup"):
+        command("restore", tmp_path / "ours.db")

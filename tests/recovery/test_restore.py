@@ -6,10 +6,17 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import delete, insert, select, text
 
+from app import wiring
+from app.accounts.callers import Caller
+from app.backup.save import back_up
 from app.core.errors import InputError
+from app.db.counters import last_ids, reserve_ids
 from app.db.engine import Database
+from app.db.migrate import migrate
 from app.db.tables.participants import participants
 from app.db.tables.studies import audit_log
+from app.participants import erasure
+from app.participants.payment.service import read_batch
 from tests.db.filling import contents
 from tests.panels.support import ok
 from tests.releases.recorded import ARCHIVES, Release, serving
@@ -52,10 +59,12 @@ def pseudonym(release, name):
     return release.people[name]["path"].split("/")[-1]
 
 
-def erase(database, release, tmp_path, *names):
-    with serving(database.url.render_as_string(hide_password=False), tmp_path) as lab:
-        for name in names:
-            ok(lab.api.delete(f"{STUDY}/participants/{pseudonym(release, name)}"))
+def erase(database, release, *names):
+    wiring.register()
+    migrate(database)
+    for name in names:
+        erasure.erase(database, 1, pseudonym(release, name), Caller(None, "An editor", is_admin=True))
+    database.close()
 
 
 @both
@@ -91,6 +100,71 @@ def test_erasures_and_payments_since_the_backup_stand(release, database, databas
     assert pseudonyms(database) == everyone - gone  # the record of them is itself carried over
 
 
+def pay(database, release, name):
+    """Record a batch of one as the release did."""
+    person = f"(SELECT id FROM participants WHERE pseudonym = '{pseudonym(release, name)}')"
+    execute(
+        database,
+        "INSERT INTO payment_batches (id, study_id, number, source, currency, people, actor, created_at)"
+        " VALUES (2, 1, 2, 'prolific', 'GBP', 1, 'An editor', '2100-01-01 00:00:00.000000')",
+        f"INSERT INTO payments VALUES ({person}, 2, 123)",
+    )
+
+
+def paid(database):
+    """Each payment's person and amount, and its batch's number, total and count of hashed ids."""
+    query = """
+        SELECT pseudonym, payments.cents, number, batch.cents, (SELECT count(*) FROM paid_ids WHERE batch_id = batch.id)
+        FROM payments JOIN participants ON participants.id = participant_id
+        JOIN payment_batches batch ON batch.id = payments.batch_id
+    """
+    with database.read() as db:
+        found = {name: tuple(rest) for name, *rest in db.execute(text(query))}
+    database.close()
+    return found
+
+
+@both
+@pytest.mark.parametrize("lacking", ["participants", "studies"])
+def test_restoring_the_wrong_backup_first_makes_nobody_payable_again(
+    release, database, command, tmp_path, lacking
+):
+    (tmp_path / "other").mkdir()
+    with closing(Database(f"sqlite:///{tmp_path / 'other/elicitlab.db'}")) as other:
+        release.install(str(other.url))
+        execute(other, f"DELETE FROM {lacking}")
+        back_up(other, tmp_path / "wrong")
+    pay(database, release, "unpaid")
+    for _ in range(2):
+        command("restore", "--overwrite", tmp_path / "wrong")
+    assert "batches made since the backup that were carried over: 1." in command(
+        "restore", "--overwrite", release.backup
+    )
+    assert paid(database)[pseudonym(release, "unpaid")] == (123, 2, 123, 1)
+    assert (len(paid(database)), contents(database)["deferred_batches"]) == (4, [])
+
+
+@both
+def test_a_damaged_database_of_the_release_still_gives_its_payments(release, database, command):
+    pay(database, release, "unpaid")
+    execute(database, "DROP TABLE moves")
+    assert "is damaged" in command("restore", "--overwrite", release.backup)
+    assert paid(database)[pseudonym(release, "unpaid")] == (123, 2, 123, 1)
+
+
+def test_a_batch_can_be_read_though_the_backup_has_its_person_as_a_tester(
+    release, database, command, tmp_path
+):
+    theirs = participants.update().where(participants.c.pseudonym == pseudonym(release, "unpaid"))
+    execute(database, theirs.values(cohort="test"))
+    back_up(database, tmp_path / "saved")
+    execute(database, theirs.values(cohort="real"))
+    pay(database, release, "unpaid")
+    command("restore", "--overwrite", tmp_path / "saved")
+    with database.read() as db:
+        assert [line.bonus.cents for line in read_batch(db, 1, 2)[1]] == [123]
+
+
 def withdrawal_form(subject):
     return hidden_fields(subject.client.get(f"{subject.path}/withdraw").text) | {"confirm": "yes"}
 
@@ -105,21 +179,31 @@ def test_a_withdrawal_that_the_release_only_logged_is_carried_over(release, data
 
 
 @both
-def test_people_whom_the_old_database_merely_lacks_are_restored_and_named(
-    release, database, command, tmp_path
-):
+def test_a_newcomers_logged_withdrawal_does_not_erase_someone_else(release, database, command):
+    everyone, absent = pseudonyms(database), pseudonym(release, "playing")
+    logged = insert(audit_log).values(study_id=1, actor="A participant", action="Withdrew", created_at=LATER)
+    execute(database, delete(participants).where(participants.c.pseudonym == absent), logged)
+    with database.write() as tx:
+        reserve_ids(tx, {"participants": last_ids(tx)["participants"] + 1})  # the newcomer's
+    database.close()
+    assert f"who were not in the old database: {absent}." in command("restore", "--overwrite", release.backup)
+    assert pseudonyms(database) == everyone
+
+
+@both
+def test_people_whom_the_old_database_merely_lacks_are_restored_and_named(release, database, command):
     everyone, absent = pseudonyms(database), pseudonym(release, "playing")
     execute(database, delete(participants).where(participants.c.pseudonym == absent))
-    erase(database, release, tmp_path, "answering")  # its entry in the log must not explain the other
+    erase(database, release, "answering")  # its entry in the log must not explain the other
     said = command("restore", "--overwrite", release.backup)
     assert f"who were not in the old database: {absent}." in said
     assert pseudonyms(database) == everyone - {pseudonym(release, "answering")}
 
 
 @both
-def test_a_newer_database_is_set_aside_whole(release, database, command, tmp_path):
+def test_a_newer_database_is_set_aside_whole(release, database, command):
     everyone = pseudonyms(database)
-    erase(database, release, tmp_path, "playing")
+    erase(database, release, "playing")
     execute(
         database,
         "UPDATE alembic_version SET version_num = '9999'",
@@ -142,11 +226,9 @@ def test_a_newer_database_is_set_aside_whole(release, database, command, tmp_pat
 
 @both
 @pytest.mark.parametrize("table", ["moves", "alembic_version"])
-def test_a_database_that_has_lost_a_table_still_gives_its_erasures(
-    release, database, command, tmp_path, table
-):
+def test_a_database_that_has_lost_a_table_still_gives_its_erasures(release, database, command, table):
     everyone = pseudonyms(database)
-    erase(database, release, tmp_path, "playing")
+    erase(database, release, "playing")
     execute(database, f"DROP TABLE {table}")
     assert "is damaged" in command("restore", "--overwrite", release.backup)
     assert pseudonyms(database) == everyone - {pseudonym(release, "playing")}

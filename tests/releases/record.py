@@ -183,7 +183,8 @@ def populate(lab, database_url):
     bonuses = f"/studies/{prolific['id']}/payments/batches/1/prolific.txt"
     found[bonuses] = ok(lab.api.get(bonuses))
     empty = {name for name, table in whole_schema().tables.items() if not lab.count(table)}
-    assert empty == {"setup_links"}, f"Populate these tables too: {empty}"  # the first account ends the links
+    # The first account ends the set-up links, and only a restore defers a batch.
+    assert empty <= {"setup_links", "deferred_batches"}, f"Populate these tables too: {empty}"
     facts = {
         "site": lab.url,
         "token": lab.token,
