@@ -63,7 +63,7 @@ def test_an_updated_list_adds_its_newcomers_once(lab):
         added = [each["url"] for each in reply if each["outcome"] in ("new", "namesake")]
         upload(field, second)
         assert [each["url"] for each in field.get("/roster").json()] == [e["url"] for e in before] + added
-        assert not any(each["url"] for each in reply if each["outcome"] in ("same_name", "id_taken"))
+        assert all((each["url"] is None) == (each["outcome"] in ("same_name", "id_taken")) for each in reply)
 
 
 def test_two_names_with_one_id_are_refused(lab):
@@ -77,6 +77,8 @@ def test_a_program_that_adds_one_person_at_a_time_gives_namesakes_their_own_link
     field = Field(lab)
     assert field.invite("Ann")["url"] != field.invite("Ann")["url"]
     assert field.invite("Bo", recruitment_id="1")["url"] == field.invite("Bo", recruitment_id="1")["url"]
+    first, repeat = field.call("POST", "/roster", [{"name": "Bo", "recruitment_id": "1"}] * 2)
+    assert first["url"] == repeat["url"]
     field.call("POST", "/roster?match_names=true", [{"name": "Ann"}, {"name": "Cy"}])
     assert roster(field) == [("Ann", None), ("Ann", None), ("Bo", "1"), ("Cy", None)]
 

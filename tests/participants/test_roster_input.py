@@ -52,6 +52,11 @@ def test_an_empty_id_falls_to_the_address():
     assert pairs(uploaded(table)) == [("Jo", "jo@example.org"), ("Kim", "7"), ("Lee", None)]
 
 
+def test_a_dash_is_no_id():
+    table = "Name,ID,Email\nJo,-,jo@example.org\nKim,-,-\nLee,N/A,\n"
+    assert pairs(uploaded(table)) == [("Jo", "jo@example.org"), ("Kim", None), ("Lee", None)]
+
+
 def test_a_workbook_with_numbers_for_ids():
     book, file = openpyxl.Workbook(), io.BytesIO()
     for row in (["Name", "ID"], ["Jo", 20260001]):
@@ -88,6 +93,11 @@ def test_a_bad_table_is_explained(text, cause):
         "Points Possible\t\t10\nJo Doe\t1042\t9\nKim Roe\t1043\t8",
         "Last name\tFirst name\tMark\tStudent ID\nDoe\tJo\t100000\t1042\nRoe\tKim\t200000\t1043",
         "```\nName; Id\nJo Doe; 1042\nKim Roe; 1043\n```",
+        "Jo Doe\t1042\n\N{NO-BREAK SPACE}\t\N{NO-BREAK SPACE}\nKim Roe\t1043",
+        "Jo Doe\t2026-01-08\t1042\t85.25\nKim Roe\t2026-01-09\t1043\t90.75",
+        "Name\tGroups\tId\nJo Doe\tA; B\t1042\nKim Roe\tA\t1043",
+        "Name\tId\tEssay\nDate\t\t8 Jan\nPoints\t\t10\nJo Doe\t1042\t9\nKim Roe\t1043\t8\nClass average\t\t8.5",
+        'name,groups,id\nJo Doe,"A, B",1042\nKim Roe,,1043',
     ],
 )
 def test_names_as_people_type_and_paste_them(text):
@@ -103,6 +113,7 @@ def test_names_as_people_type_and_paste_them(text):
         ("Jo Doe\tjdoe\nKim Roe\tkroe", [("Jo Doe", "jdoe"), ("Kim Roe", "kroe")]),
         ("Jo\t\tjo@example.org\nKim\t7\tkim@example.org", [("Jo", "jo@example.org"), ("Kim", "7")]),
         ("E1\t100\nE2\t200", [("E1", "100"), ("E2", "200")]),
+        ("Jo\tjo@example.org\t85.5\nKim\t\t90%", [("Jo", "jo@example.org"), ("Kim", None)]),
         ("---\t---", []),
     ],
 )

@@ -12,7 +12,14 @@ from app.formats.source import ENCODING_HELP
 from app.formats.table_types import Column, TableFormat
 from app.participants.files import table_download
 from app.participants.recruitment.roster_input import ListedPerson, read_upload
-from app.participants.recruitment.roster_matching import OUTCOME_HELP, Match, Outcome, id_taken, match_roster
+from app.participants.recruitment.roster_matching import (
+    OUTCOME_HELP,
+    Match,
+    Outcome,
+    id_key,
+    id_taken,
+    match_roster,
+)
 from app.participants.roster import Invitee, RosterEntry, invite_many, list_roster
 from app.studies.access import Edited
 from app.studies.model import Cohort, Study
@@ -45,7 +52,9 @@ class ListedView(BaseModel):
     name: str
     recruitment_id: str | None
     outcome: Outcome = Field(description=OUTCOME_HELP)
-    url: str | None = Field(None, description="For those added, and for `same_id`")
+    url: str | None = Field(
+        None, description="Null in a preview of a newcomer, and for `same_name` and `id_taken`"
+    )
     pseudonym: str | None = None
     stage: str | None = None
     status: StatusName | None = None
@@ -72,9 +81,12 @@ def _add(
     newcomers = [match.person.invitee for match in matches if match.is_new]
     added = iter([] if preview else invite_many(tx, request.state.caller, study.id, newcomers, cohort))
     statuses = cohort_statuses(tx, study.id, cohort)
+    theirs: dict[str, RosterEntry | None] = {}
     views = []
     for match in matches:
         entry = next(added, None) if match.is_new else match.entry if match.outcome == "same_id" else None
+        if recruitment_id := match.person.invitee.recruitment_id:  # a repeat gets the link of its first line
+            entry = theirs.setdefault(id_key(recruitment_id), entry)
         about = _view(request, entry, statuses) if entry else match.person.invitee
         views.append(ListedView(**about.model_dump(), outcome=match.outcome))
     return views

@@ -24,8 +24,16 @@ _GIVEN_NAME = ("first name", "given name", "forename")
 _FAMILY_NAME = ("last name", "family name", "surname")
 _ID = ("recruitment id", "id", "student id", "student number", "id number")
 _ADDRESS = ("email", "email address")
-_NOT_PEOPLE = frozenset(map(header_key, ("points possible", "student, test", "total")))
+_NOT_PEOPLE = frozenset(
+    map(
+        header_key,
+        ("points possible", "points", "date", "student, test", "total", "average", "class average"),
+    )
+)
 """What stands in the name column of a gradebook's other rows."""
+_NO_VALUE = re.compile(r"[\W_]*|#?n/a", re.IGNORECASE)
+"""What spreadsheets put in a cell that has nothing to hold."""
+_MARK_OR_DATE = r"\d{1,3}([.,]\d+%?|%|/\d+)|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
 
 _Row = Sequence[str]
 
@@ -62,24 +70,31 @@ class _Columns:
 def typed_roster(text: str) -> ClassList:
     """Read one person a line, with or without a header line.
 
-    Tabs or semicolons separate the cells. Commas are left to names such as `Doe, Jo`.
+    Tabs or semicolons separate the cells. Commas do so only below a header such as `name,id`, and are otherwise
+    left to names such as `Doe, Jo`.
     """
-    separator = "\t" if "\t" in text else ";"
-    lines = {
-        f"Line {number}": [cell.strip() for cell in re.split(r"[\t;]", line)]
+    texts = {
+        f"Line {number}": line
         for number, line in enumerate(text.splitlines(), 1)
-        if line.strip("\t; ") and not line.lstrip().startswith("```")
+        if line.replace(";", "").strip() and not line.lstrip().startswith("```")
     }
-    if not lines:
+    if not texts:
         return ClassList()
-    _check_size("The list", len(lines))
-    first = next(iter(lines))
+    _check_size("The list", len(texts))
+    first = next(iter(texts))
+    by_commas = _named_columns(_cells(texts[first], has_commas=True), first)
+    has_commas = by_commas is not None and (by_commas.id, by_commas.address) != (None, None)
+    lines = {place: _cells(line, has_commas) for place, line in texts.items()}
     if columns := _named_columns(lines[first], first):
         header = lines.pop(first)
         return ClassList(notes=[f"{first} was read as the header."]) + _read_rows(lines, columns, header)
-    return _read_rows(
-        lines, _guessed_columns(list(lines.values())) if separator == "\t" else _Columns((0,), 1, 2)
-    )
+    return _read_rows(lines, _guessed_columns(list(lines.values())) if "\t" in text else _Columns((0,), 1, 2))
+
+
+def _cells(line: str, has_commas: bool) -> _Row:
+    if has_commas:
+        return [cell.strip('" ') for cell in re.findall(r'(?:^|,) *("[^"]*"|[^,]*)', line)]
+    return [cell.strip() for cell in line.split("\t" if "\t" in line else ";")]
 
 
 def read_upload(app: Runtime, file: UploadFile, encoding: str | None) -> ClassList:
@@ -129,10 +144,10 @@ def _named_columns(header: _Row, place: str) -> _Columns | None:
 def _guessed_columns(rows: Sequence[_Row]) -> _Columns:
     """The columns of cells that were pasted from a spreadsheet without their headings.
 
-    Ids have no spaces, and have digits or no capitals. Of several such columns the widest is taken, since the
-    others are row numbers or marks. The name is the first column of words, with the next if it is one word each.
+    Ids have no spaces, have digits or no capitals, and do not look like marks or dates. Of several such columns
+    the widest is taken. The name is the first column of words, with the next if it is one word each.
     """
-    people = dict.fromkeys(tuple(row) for row in rows if not _is_no_person(next(filter(None, row))))
+    people = dict.fromkeys(tuple(row) for row in rows if not _is_no_person(_first_text(row)))
     cells = (list(filter(None, column)) for column in zip_longest(*people, fillvalue=""))
     columns = {position: column for position, column in enumerate(cells) if column}
     addresses = [at for at, column in columns.items() if _mostly(column, r"\S+@\S+")]
@@ -142,12 +157,17 @@ def _guessed_columns(rows: Sequence[_Row]) -> _Columns:
     words = [at for at in columns if at not in addresses + codes] or list(columns)[:1] or [0]
     is_in_parts = words[1:2] == [words[0] + 1] and _mostly(columns[words[0]], r"\S+")
     ids = [at for at in codes if at not in words and len(set(columns[at])) == len(columns[at])]
+    ids = [at for at in ids if not _mostly(columns[at], _MARK_OR_DATE)]
     widest = max(ids, key=lambda at: fmean(map(len, columns[at])), default=None)
     return _Columns(tuple(words[: 1 + is_in_parts]), widest, next(iter(addresses), None))
 
 
 def _mostly(cells: Sequence[str], pattern: str) -> bool:
     return 2 * sum(bool(re.fullmatch(pattern, cell)) for cell in cells) >= len(cells)
+
+
+def _first_text(row: _Row) -> str:
+    return next(filter(None, row), "")
 
 
 def _is_no_person(name: str) -> bool:
@@ -158,16 +178,16 @@ def _read_rows(rows: Mapping[str, _Row], columns: _Columns, header: _Row = ()) -
     """Read the rows, which are keyed by what messages call them."""
     listed = ClassList()
     for place, row in rows.items():
-        cells: dict[int | None, str] = dict(enumerate(row))
+        cells: dict[int | None, str] = {
+            at: cell for at, cell in enumerate(row) if not _NO_VALUE.fullmatch(cell)
+        }
         name = " ".join(" ".join(cells.get(position, "") for position in columns.names).split())
-        address = cells.get(columns.address) or None
+        address = cells.get(columns.address)
         recruitment_id = cells.get(columns.id) or address
         if not name and recruitment_id:
             raise InputError(f"{place}: the name is blank.")
         if _is_no_person(name) or list(row) == list(header):
-            listed.notes.append(
-                f"{place} names no person, and was left out: {quoted(next(filter(None, row)))}."
-            )
+            listed.notes.append(f"{place} names no person, and was left out: {quoted(_first_text(row))}.")
             continue
         try:
             invitee = validated(Invitee, {"name": name, "recruitment_id": recruitment_id})

@@ -61,7 +61,7 @@ def _repeats(people: Sequence[ListedPerson]) -> list[int]:
     repeats = []
     for index, person in enumerate(people):
         name, recruitment_id = person.invitee.name, person.invitee.recruitment_id
-        if not recruitment_id or (earlier := first.setdefault(_id_key(recruitment_id), person)) is person:
+        if not recruitment_id or (earlier := first.setdefault(id_key(recruitment_id), person)) is person:
             continue
         if _name_key(earlier.invitee.name) != _name_key(name):
             raise ConflictError(f"{person.place}: {id_taken(person, earlier.invitee.name)} Nobody was added.")
@@ -77,13 +77,13 @@ def _matched_by_id(
     people: Sequence[ListedPerson], roster: Sequence[RosterEntry], settled: dict[int, Match]
 ) -> dict[int, Match]:
     """Someone who had no id on an earlier list is on the roster under their address."""
-    holders = {_id_key(entry.recruitment_id): entry for entry in roster if entry.recruitment_id}
+    holders = {id_key(entry.recruitment_id): entry for entry in roster if entry.recruitment_id}
     holders |= {entry.recruitment_id: entry for entry in roster if entry.recruitment_id}
     matches = {}
     for index, person in enumerate(people):
         own, address = person.invitee.recruitment_id or "", person.address or ""
-        by_id = holders.get(own) or holders.get(_id_key(own))
-        if index in settled or not (entry := by_id or holders.get(_id_key(address))):
+        by_id = holders.get(own) or holders.get(id_key(own))
+        if index in settled or not (entry := by_id or holders.get(id_key(address))):
             continue
         if _name_key(entry.name) == _name_key(person.invitee.name):
             matches[index] = Match(person, "same_id", entry)
@@ -125,7 +125,8 @@ def _ids_differ(known: str | None, person: ListedPerson) -> bool:
     return bool(comparable) and known.casefold().lstrip("0") not in comparable
 
 
-def _id_key(recruitment_id: str) -> str:
+def id_key(recruitment_id: str) -> str:
+    """What is compared of an id. The case of an email address does not matter."""
     return recruitment_id.casefold() if "@" in recruitment_id else recruitment_id
 
 
