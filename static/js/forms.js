@@ -6,6 +6,7 @@
  * `document` gets a `pagechange` event.
  */
 
+import { withCohort } from "./cohort.js";
 import { carryEdits, counterpart, isUnsaved } from "./form-edits.js";
 import { clearProblems, reveal, showProblems } from "./form-problems.js";
 import { bodyOf, request } from "./form-request.js";
@@ -44,7 +45,7 @@ async function send(form, button) {
   state = "sending";
   form.ariaBusy = "true";
   const answer = await request(address.href, body);
-  if (answer.location) return leaveFor(new URL(answer.location, address));
+  if (answer.location) return leaveFor(withCohort(new URL(answer.location, address)));
   if (turn !== latest) return;
   // If the server cannot tell how an earlier sending ended, it says so. To send again is then a decision.
   if (answer.status === CONFLICT) formKey = newKey();
