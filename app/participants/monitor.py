@@ -28,6 +28,7 @@ from app.studies.people import (
     cohort_statuses,
     has_original_data,
     headcount,
+    in_cohort,
     in_cohort_or_invited,
     status_column,
     status_labels,
@@ -108,7 +109,7 @@ def _listed(
         listed &= matching(db, study.id, cohort, find, by_name=by_name)
     if status:
         return listed & (status_column(db, study.id) == status)
-    return listed if find else listed & (status_column(db, study.id) != "invited")
+    return listed if find else in_cohort(study.id, cohort)
 
 
 def _progress(db: Connection, study: Study, cohort: Cohort) -> ProgressView:

@@ -107,7 +107,7 @@ def _has_expert_row(*conditions: ColumnElement[bool]) -> Exists:
 
 _has_answers = exists().where(panel_answers.c.participant_id == participants.c.id).correlate(participants)
 _has_submitted = _has_expert_row(panel_experts.c.first_submitted_at.is_not(None))
-_takes_part = has_joined | _has_submitted | _has_answers
+_takes_part = has_joined | _has_answers
 _is_excluded = participants.c.excluded_reason.is_not(None)
 _has_typed_answers = _has_answers.where(~panel_answers.c.entered_by.endswith(BY_IMPORT))
 _has_imported_answers = _has_answers.where(panel_answers.c.entered_by.endswith(BY_IMPORT))
@@ -150,11 +150,12 @@ def status_column(db: Connection, study_id: int) -> ColumnElement[StatusName]:
     is_shut_out = participants.c.cohort == "real" if closed_at else false()
     return case(
         (_is_excluded, "excluded"),
+        (~_takes_part, "invited"),  # even if an imported file lists them among experts who have answered
         (
             _has_completed,
             case((~_owes_round_two, "finished"), (is_shut_out, "round_one_only"), else_="round_two"),
         ),
-        (~has_joined, case((_has_answers, "partly_entered"), else_="invited")),
+        (~has_joined, "partly_entered"),
         (participants.c.stage == SCREENED_OUT, "failed_check"),
         (is_shut_out & seen_since((closed_at or now()) - idle), "stopped"),
         (seen_since(now() - idle), "active"),
