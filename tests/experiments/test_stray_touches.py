@@ -29,9 +29,13 @@ def bottom(locator):
     return box["y"] + box["height"]
 
 
-def answer_by_keys(page):
+def set_by_keys(page):
     page.locator(".widget:visible input").first.focus()
     page.keyboard.type("1" if page.locator(".typed:visible").count() else " ")
+
+
+def answer_by_keys(page):
+    set_by_keys(page)
     page.keyboard.press("Enter")
 
 
@@ -51,12 +55,14 @@ def test_a_row_fits_the_screen_and_stays_still_whatever_the_page_says(lab, new_p
         expect(page.locator("#row .message")).not_to_be_empty(timeout=PATIENCE_MS)
         assert page.evaluate(_PLACES) == places
 
-        page.route("**/answers*", lambda route: route.abort())
-        page.keyboard.type("1\t" if page.locator("#row .typed").count() else " ")
+        page.context.set_offline(True)
+        set_by_keys(page)
+        page.keyboard.press("Tab")
         expect(page.locator("#connection")).not_to_be_empty(timeout=PATIENCE_MS)
         assert page.evaluate(_PLACES) == places
         assert bottom(page.locator("#connection")) <= page.locator("#row").bounding_box()["y"]
-        page.unroute("**/answers*")
+        page.context.set_offline(False)
+        expect(page.locator("#save-state")).to_have_attribute("data-state", "saved", timeout=PATIENCE_MS)
         with lab.database.write() as tx:
             tx.execute(update(participants).values(stage=f"method-{number + 1}"))
 
