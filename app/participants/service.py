@@ -149,7 +149,7 @@ def mark_seen(tx: Connection, participant: Participant) -> Participant | None:
             participant_keys.c.state == "session"
         )
         tx.execute(update(participant_keys).where(shared).values(state="forgotten"))
-    return Participant(*row) if row else None
+    return Participant(**row._mapping) if row else None
 
 
 def _is_idle(db: Connection, participant: Participant) -> bool:

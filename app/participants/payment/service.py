@@ -24,7 +24,7 @@ from app.participants.payment.paid_ids import record_paid_ids, was_paid
 from app.participants.recruitment import prolific
 from app.participants.review import bonuses_of, flags_of
 from app.studies.model import Study
-from app.studies.people import PersonStatus, cohort_statuses, in_cohort, is_payable, statuses
+from app.studies.people import PersonStatus, in_cohort, is_payable, statuses
 from app.studies.service import audit, touch
 from app.web.runtime import Runtime
 
@@ -86,7 +86,7 @@ def unpaid_lines(
         )
         people = [Participant(*row) for row in rows if only is None or row.pseudonym in only]
         known = identities_of(db, people)
-        status_of = cohort_statuses(db, study.id, "real")
+        status_of = statuses(db, study.id, participants.c.id <= max(known, default=0))
         bonuses, flags = bonuses_of(db, study, people), flags_of(db, study, people)
     return [
         Line(each, status_of[each.id], known[each.id], bonuses.get(each.id), flags[each.id])
