@@ -18,9 +18,9 @@ from app.formats.networks.syntax import Node, branches, parse, quote, strings, t
 from app.formats.source import Source
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'  # within one line, so that an inch mark in a name opens no string
-_NUMBERS = rf"[-+.\w](?:{COMMENT}|[^;(){{}}\/])*+;"
+_NUMBERS = rf"[-+.\w](?:[^;(){{}}\/]++|{COMMENT})*+;"
 _GAP = rf"(?:\s++|{COMMENT})*+"
-_WELL_FORMED = rf'\((?:{_STRING}|\([^()"]*+\)|[^()"{{}};])*+\)'
+_WELL_FORMED = rf'\((?:[^()"{{}};]++|{_STRING}|\([^()"]*+\))*+\)'
 _ANY_NAMES = r"\([^\n]*?\)"  # as pgmpy writes them: up to the first bracket that the right thing follows
 _GRAMMAR = rf"""
 start: (network | variable | probability)*
@@ -37,7 +37,7 @@ COUNT: /\d{{1,9}}/
 STATES: /\{{(?:(?:{_STRING}|[^{{}}"])*+\}}|[^\n]*?\}}(?=\s*+;))/
 FAMILY: /{_WELL_FORMED}(?={_GAP}\{{)|{_ANY_NAMES}(?=\s*+\{{)/
 LABELS: /{_WELL_FORMED}(?={_GAP}{_NUMBERS})|{_ANY_NAMES}(?=[-+.,\deE\s]++;)/
-NUMBERS: /{_NUMBERS}/
+NUMBERS: /{_NUMBERS}\s*+/
 PROPERTY: /property\b(?:"[^"\n]*+"|[^;])*+;/
 %ignore /\s++|{COMMENT}/
 """
@@ -115,9 +115,10 @@ def _add_table(
     # The rows of a noisy-MAX or noisy-sum node are its causes one by one, so no default may fill the rest.
     function = _properties(block).get("function", "").strip('"').lower()
     is_noisy = function in ("max", "plus")
+    parent_states = [states[parent] for parent in parents]
     for entry in branches(block, "row", "table") + branches(block, "default")[: not is_noisy]:
         with located(f"{file}, line {tokens(entry)[0].line}"):
-            _fill(draft, name, parents, [states[parent] for parent in parents], table, entry)
+            _fill(draft, name, parents, parent_states, table, entry)
     with located(place):
         missing = np.isnan(table[:, 0])
         if missing.any() and is_noisy:
@@ -139,7 +140,7 @@ def _fill(
     entry: Node,
 ) -> None:
     *labels, written = tokens(entry)
-    values = parse_numbers(name, re.sub(rf"{COMMENT}|[,;]", " ", written))
+    values = parse_numbers(name, re.sub(COMMENT, " ", written).replace(",", " ").replace(";", " "))
     if entry.data == "table":
         if not np.isnan(table).all():
             raise InputError(f"{quoted(name)} has both a whole table and other rows.")

@@ -59,8 +59,10 @@ def _match(pieces: tuple[str, ...], choices: Iterable[Known]) -> list[str] | Non
     """Take the longest known name each time. None unless that uses every piece."""
     names, start = [], 0
     for options in choices:
-        ends = range(min(start + _MOST_PIECES, len(pieces)), start, -1)
-        if (end := next((end for end in ends if pieces[start:end] in options), None)) is None:
+        for end in range(min(start + _MOST_PIECES, len(pieces)), start, -1):
+            if pieces[start:end] in options:
+                break
+        else:
             return None
         names.append(options[pieces[start:end]])
         if (start := end) == len(pieces):

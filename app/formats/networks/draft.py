@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, product
+from itertools import filterfalse, islice, product
 from math import prod
 
 import numpy as np
@@ -25,9 +25,8 @@ def parse_numbers(name: str, text: str) -> list[float]:
     words = text.split(maxsplit=MAX_PROBABILITIES)
     if len(words) > MAX_PROBABILITIES:
         raise TooLargeError(f"{quoted(name)} has more than the limit of {MAX_PROBABILITIES:,} probabilities.")
-    for word in words:
-        if not _NUMBER.fullmatch(word):
-            raise InputError(f"The table of {quoted(name)} holds {quoted(word)}, which is not a number.")
+    if word := next(filterfalse(_NUMBER.fullmatch, words), None):
+        raise InputError(f"The table of {quoted(name)} holds {quoted(word)}, which is not a number.")
     return list(map(float, words))
 
 

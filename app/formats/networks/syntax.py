@@ -23,12 +23,12 @@ Node = Tree[Token]
 
 
 def parse(grammar: str, source: Source, format: str) -> Node:
-    text = re.sub(r"\r\n?", "\n", source.text()).rstrip("\x1a")
+    text = source.text().replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     parser = _parser(grammar).parse_interactive(text)
     opened = None
     try:
         for count, token in enumerate(parser.iter_parse()):
-            if token in ("{", "}"):
+            if token.type in ("LBRACE", "RBRACE"):
                 opened = token.line if token == "{" else None
             if count > MAX_TOKENS:
                 raise _too_long(source)
