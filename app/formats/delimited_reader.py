@@ -1,15 +1,15 @@
 """CSV and its relatives, with whichever separator gives the expected header.
 
-The standard library's parser reads them all. Polars is faster, but refuses an inch mark in an unquoted cell,
-splits a quoted cell that follows a space, and cannot say which row is at fault.
+The header is sought in the first rows. Polars then parses everything below it.
 """
 
 import csv
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from io import BytesIO, StringIO, TextIOWrapper
-from itertools import chain, islice
+from io import BytesIO, StringIO
+from itertools import islice
 
 import polars as pl
 
@@ -28,87 +28,109 @@ from app.formats.table_header import (
 
 _SEPARATORS = ",;\t|"
 _HEAD_CHARACTERS = 2**21
-_BATCH_CELLS = 50_000
 _ALWAYS_ALLOWED_CELLS = 200_000
-_END = "\0end"  # a line put after the last, which a quote that never closes will swallow
+_IN_QUOTES = r'[^"]*+(?:""[^"]*+)*+'
 
 
 @dataclass(frozen=True)
 class _Header:
+    """`end` is the position in the text at which the next row starts."""
+
     cells: list[str]
     separator: str
     row: int
+    end: int
 
 
 def read_delimited(source: Source, required: Required) -> tuple[Grid, str]:
     """The table, and its separator."""
     text = source.text()
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     header = _find_header(source.name, text[:_HEAD_CHARACTERS], required)
-    width = len(header.cells)
-    _check_size(source.name, text, width)
-    last = text[max(text.rfind("\n"), text.rfind("\r")) + 1 :]
+    width = max(i for i, cell in enumerate(header.cells) if cell.strip()) + 1
+    last = text[text.rfind("\n") + 1 :]
     ends_mid_row = bool(last.strip()) and last.count(header.separator) < width - 1
-    lines = TextIOWrapper(BytesIO(text.encode()), "utf-8")  # StringIO would take four bytes for a letter
+    data = _own_header(header.separator, len(header.cells)) + text[header.end :].encode()
     del text
-    cells = pl.concat(_batches(_body_rows(source.name, lines, header), width))
-    cells = cells.select(pl.when(pl.all() != "").then(pl.all()))
-    return Grid(source.name, header.cells, cells, header.row + 1, ends_mid_row), header.separator
-
-
-def _parse(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    data, is_whole = _strictly_quoted(data, header.separator)
+    cells = _parse(source.name, data, header.separator, len(header.cells))
+    _check_nothing_beyond(source.name, cells, header, width)
+    if not is_whole:
+        raise InputError(f'{source.name}, row {header.row + len(cells)}: a quote (") is never closed.')
+    grid = Grid(source.name, header.cells[:width], cells[:, :width], header.row + 1, ends_mid_row)
+    return grid, header.separator
 
 
 def _find_header(name: str, head: str, required: Required) -> _Header:
     best = max(
         (header for separator in _SEPARATORS for header in _first_rows(head, separator)),
         key=lambda h: (header_fit(h.cells, required), any(map(str.strip, h.cells)), -h.row, len(h.cells)),
-        default=_Header([], ",", 1),
+        default=_Header([], ",", 1, 0),
     )
     check_header(name, best.cells, required)
-    width = max(i for i, cell in enumerate(best.cells) if cell.strip()) + 1
-    return _Header(best.cells[:width], best.separator, best.row)
+    return best
 
 
-def _first_rows(text: str, separator: str) -> Iterator[_Header]:
+def _first_rows(head: str, separator: str) -> Iterator[_Header]:
+    lines = StringIO(head)
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     with suppress(csv.Error):  # under a wrong separator, anything can happen
-        for number, cells in enumerate(islice(_parse(StringIO(text, None), separator), HEADER_ROWS), 1):
-            yield _Header(cells, separator, number)
+        for number, cells in enumerate(islice(rows, HEADER_ROWS), 1):
+            yield _Header(cells, separator, number, lines.tell())
 
 
-def _check_size(name: str, text: str, width: int) -> None:
-    lines = max(text.count("\n"), text.count("\r"))
-    check_extent(name, lines, width)
-    # Each blank line becomes a full row in memory, so a small file could ask for gigabytes.
-    if lines * width > _ALWAYS_ALLOWED_CELLS + 16 * len(text):
-        raise TooLargeError(f"{name}: its {lines:,} lines are nearly all empty. Delete the empty ones.")
+def _strictly_quoted(data: bytes, separator: str) -> tuple[bytes, bool]:
+    """The table with hand-typed cells, such as `5" pipe` or ` "a, b" `, quoted as Polars needs them.
+
+    If a quote is never closed, the table ends with that cell, and the second value is False.
+    """
+    if b'"' not in data:
+        return data, True
+    ends = rf"{separator}\n"
+    # Cells that need no change. Taking at most 1,000 quoted ones at a time bounds a match's memory.
+    regular = rf'(?:[^"]*+(?<![^{ends}])"{_IN_QUOTES}"(?![^{ends}])){{0,1000}}(?:[^"]*[{ends}])?'
+    cell = rf'(?: *+"({_IN_QUOTES})"|( *+"))?([^{ends}]*+)'
+    strict = BytesIO()
+    for match in re.finditer(f"({regular}){cell}".encode(), data):
+        unchanged, inside, unclosed, outside = match.groups(b"")
+        strict.write(unchanged)
+        # A quote that runs over lines and stops in mid-cell has met the opening quote of a later cell.
+        if unclosed or (b"\n" in inside and outside.strip()):
+            return strict.getvalue() + b'""', False
+        if inside or outside:
+            strict.write(b'"' + inside + outside.replace(b'"', b'""') + b'"')
+    return strict.getvalue(), True
 
 
-def _body_rows(name: str, lines: Iterable[str], header: _Header) -> Iterator[list[str]]:
-    """The rows below the header, each as wide as the header."""
-    width, number = len(header.cells), header.row + 1
-    with suppress(csv.Error):
-        for cells in islice(_parse(chain(lines, [_END]), header.separator), header.row, None):
-            if cells and cells[-1].endswith(_END):
-                if cells == [_END]:
-                    return
-                break
-            if len(cells) == width:
-                yield cells
-            elif extra := "".join(cells[width:]).strip():
-                raise InputError(
-                    f"{name}, row {number}: the header has {width} columns, and {quoted(extra)} lies beyond "
-                    f"them. Put quotes around any value that holds {quoted(header.separator)}."
-                )
-            else:
-                yield (cells + [""] * width)[:width]
-            number += 1
-    raise InputError(f'{name}, row {number}: a quote (") is never closed, or a cell is far too long.')
+def _parse(name: str, data: bytes, separator: str, width: int) -> pl.DataFrame:
+    """The rows below the first line as text, in `width` columns, or in more if some row needs them."""
+    lines = data.count(b"\n")
+    while True:
+        check_extent(name, lines, width)
+        # Each blank line becomes a full row in memory, so a small file could ask for gigabytes.
+        if lines * width > _ALWAYS_ALLOWED_CELLS + 16 * len(data):
+            raise TooLargeError(f"{name}: its {lines:,} lines are nearly all empty. Delete the empty ones.")
+        with suppress(pl.exceptions.ComputeError):  # Polars refuses a longer row without saying which it is
+            return pl.read_csv(
+                data, separator=separator, schema=text_schema(width), truncate_ragged_lines=False
+            )
+        width += 1 + width // 4
+        data = _own_header(separator, width) + data.partition(b"\n")[2]
 
 
-def _batches(rows: Iterator[list[str]], width: int) -> Iterator[pl.DataFrame]:
-    """The rows as frames of text. Slices of one flat list are the fastest way to columns."""
-    schema = text_schema(width)
-    yield pl.DataFrame(schema=schema)
-    while flat := list(chain.from_iterable(islice(rows, _BATCH_CELLS // width))):
-        yield pl.DataFrame([flat[column::width] for column in range(width)], schema=schema, orient="col")
+def _own_header(separator: str, width: int) -> bytes:
+    """A line that tells Polars the width. Without it, a body that starts with `x^` is taken for zlib's."""
+    return f"{separator.join(text_schema(width))}\n".encode()
+
+
+def _check_nothing_beyond(name: str, cells: pl.DataFrame, header: _Header, width: int) -> None:
+    if cells.width == width:
+        return
+    beyond = cells[:, width:].select(pl.concat_str(pl.all(), ignore_nulls=True).str.strip_chars()).to_series()
+    if rows := (beyond != "").arg_true().head(1).to_list():
+        raise InputError(
+            f"{name}, row {header.row + rows[0] + 1}: the header has {width} columns, and "
+            f"{quoted(beyond[rows[0]])} lies beyond them. "
+            f"Put quotes around any value that holds {quoted(header.separator)}."
+        )

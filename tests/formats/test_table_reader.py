@@ -1,5 +1,7 @@
+import csv
 import io
 import json
+import random
 import zipfile
 from pathlib import Path
 
@@ -87,6 +89,8 @@ def test_numbers(cells, values):
         ("name,size\na,5%\n", "without the % sign"),
         ("name,size\na,1,5\n", "row 2: the header has 2 columns"),
         ('name,size\na,1\n"b,2\nc,3\n', "row 3: a quote"),
+        ('name,size\n5" a,1\n"b,2\nc,3\n"d",4\n', "row 3: a quote"),
+        ("name,size\na,1\nb,2,,,,,,,5\n", "row 3: the header has 2 columns, and '5'"),
         ("name,sise\na,1\n", "no column 'size'.*'sise'"),
         ("name,Size,SIZE\na,1,2\n", "more than one column"),
         ("", "empty"),
@@ -136,6 +140,17 @@ def test_quotes_as_people_type_them():
     table = read('name,size\n5" pipe,1\n "a, b" ,2\n"say ""x""\r\nagain",3,,\n6" pipe\n')
     assert table.text("name").to_list() == ['5" pipe', "a, b", 'say "x"\nagain', '6" pipe']
     assert table.numbers("size")[0].to_list() == [1, 2, 3, None]
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_any_mix_of_quotes_is_read_as_the_standard_library_reads_it(separator):
+    rng = random.Random(1)
+    cells = ["", "x^", '5"', 'a "b" c', '5""', '"a"', ' "a" ', '"a"b"', '""', '"a""_b"', '"a_\n_b"', ' "a_b"']
+    rows = ["_".join(["x^", *rng.choices(cells, k=rng.randrange(3))]) for _ in range(2000)]
+    body = "\n".join(rows + ['"a"_"b"_"c"'] * 700 + ['a_5"___']).replace("_", separator)
+    expected = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True)
+    table = read(f"name{separator}size{separator}more\n{body}")
+    assert table.cells.fill_null("").rows() == [tuple(map(str.strip, [*r, "", ""][:3])) for r in expected]
 
 
 def test_windows_text_is_noted():
