@@ -56,11 +56,12 @@ class PanelProcedure(Procedure):
 
     def activity(self, db: Connection, study: Study, people: list[Participant]) -> dict[int, Activity]:
         counted, questions = tallies(db, people), len(list_questions(db, study.id))
+        prefixes = {1: "Round one: " if get_state(db, study.id).round == 2 else "", 2: "Round two: "}
 
         def detail(person: Participant) -> str:
             round = 2 if (person.id, 2) in counted else 1
             tally = counted.get((person.id, round), Tally())
-            return f"{'Round two: ' * (round == 2)}{tally.answered} of {questions} answered, {tally.skipped} skipped"
+            return f"{prefixes[round]}{tally.answered} of {questions} answered, {tally.skipped} skipped"
 
         return {person.id: Activity(detail(person)) for person in people}
 

@@ -167,6 +167,8 @@ def test_a_panels_pages_agree(lab):
     study.field.call("POST", "/panel/second-round")
     experts["revises"].submit()
     study.assert_all_agree(expected | dict.fromkeys(counted[1:], "round_two"), **others)
+    waiting = study.field.get("/participants", status="round_two").json()
+    assert {each["progress"] for each in waiting} == {"Round one: 4 of 4 answered, 0 skipped"}
 
     study.field.call("PATCH", "", status="closed")
     expected |= dict.fromkeys(counted[1:], "round_one_only") | {
@@ -174,6 +176,18 @@ def test_a_panels_pages_agree(lab):
         "taken back": "stopped",
     }
     study.assert_all_agree(expected, **others)
+
+
+def test_an_imported_expert_without_answers_has_not_finished_and_is_not_to_be_paid(lab):
+    tables = {
+        "items.csv": "ItemID,Realization,Scale\nA,2,uni",
+        "assessments.csv": "ExpertID,ItemID,5%,50%,95%\na,A,1,2,3\nb,A,,,",
+    }
+    study = ok(lab.api.post("/studies/import", files=[("files", table) for table in tables.items()]))
+    path = f"/studies/{study['id']}"
+    experts = ok(lab.api.get(f"{path}/panel/experts"))
+    assert [(each["id"], each["status"]) for each in experts] == [("a", "finished"), ("b", "invited")]
+    assert [line["name"] for line in ok(lab.api.get(f"{path}/payments"))["unpaid"]] == ["a"]
 
 
 def test_those_who_were_stopped_never_become_dropouts(lab, monkeypatch):
