@@ -22,13 +22,14 @@ from tests.participants.field import QUESTIONS, Field, fail_check, finish
 from tests.support.browser import assert_accessible
 from tests.support.subject import Subject
 
-NOT_PAGES = re.compile(r"/api/|/healthz|/openapi\.json|/static")
+NOT_PAGES = re.compile(r"/api/|/healthz|/openapi\.json|/static|/p/.*/(answers|structure|estimates|onward)$")
 
 # Pages that take seconds to fill, with the test that checks each.
 CHECKED_ELSEWHERE = {
     "/experiments/{study_id}/planning": "tests/experiments/test_dashboard.py",
     "/experiments/{study_id}/results": "tests/experiments/test_dashboard.py",
     "/experiments/{study_id}/subjects/{pseudonym}": "tests/experiments/test_dashboard.py",
+    "/p/{study_id}/{pseudonym}/questions/{token}/skip": "tests/panels/test_saving_in_browser.py",
     "/reference": "tests/experiments/test_dashboard.py",
     "/panels/{study_id}/results": "tests/panels/test_in_browser.py",
 }

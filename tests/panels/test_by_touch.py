@@ -1,6 +1,5 @@
 """A whole panel on a small phone with a slow connection, by an expert who taps too often and fidgets."""
 
-import os
 import re
 
 from app.db.tables.panels import panel_drafts
@@ -9,7 +8,7 @@ from tests.panels.browsing import LABELS
 from tests.panels.support import ANSWERS, TEXTS, Panel
 from tests.support.careless import PHONE, CarelessFinger
 
-SEED = int(os.environ.get("ELICITLAB_TOUCH_SEED", "1"))
+SEED = 1
 FIRST = next(iter(ANSWERS))
 TYPED = {
     "seed-depth": ("-5", "45,5", "80"),
