@@ -22,7 +22,9 @@ from tests.participants.field import QUESTIONS, Field, fail_check, finish
 from tests.support.browser import assert_accessible
 from tests.support.subject import Subject
 
-NOT_PAGES = re.compile(r"/api/|/healthz|/openapi\.json|/static|/p/.*/(answers|structure|estimates|onward)$")
+NOT_PAGES = re.compile(
+    r"/api/|/healthz|/openapi\.json|/static|/p/.*/(answers|structure|estimates|onward|next|remember|sign-out)$"
+)
 
 # Pages that take seconds to fill, with the test that checks each.
 CHECKED_ELSEWHERE = {
