@@ -83,7 +83,7 @@ def test_every_page(lab, page):
     page.context.add_cookies(
         [{"name": k, "value": v, "url": lab.url} for k, v in expert.client.cookies.items()]
     )
-    for path in ("", "/lesson", "/practice/1", "/review", "/withdraw"):
+    for path in ("", "/lesson", "/practice/1", "/review", "/withdraw", "/leave"):
         visit(expert.path + path)
     visit(expert.open("seed-depth")[0])
 
