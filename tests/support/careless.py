@@ -2,6 +2,9 @@
 
 import random
 import time
+from contextlib import suppress
+
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True, "real_timing": True}
 """The options for the `new_page` fixture."""
@@ -121,4 +124,6 @@ class CarelessFinger:
 
     def _touch(self, kind, points, when=None):
         event = {"type": kind, "touchPoints": [{"x": x, "y": y} for x, y in points]}
-        self._devtools.send("Input.dispatchTouchEvent", event | {"timestamp": when or time.time()})
+        timed = event | {"timestamp": when or time.time()}
+        with suppress(PlaywrightTimeoutError):  # Chromium may never answer for a page that is being replaced
+            self._devtools.send("Input.dispatchTouchEvent", timed, timeout=5000)
