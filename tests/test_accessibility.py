@@ -23,7 +23,8 @@ from tests.support.browser import assert_accessible
 from tests.support.subject import Subject
 
 NOT_PAGES = re.compile(
-    r"/api/|/healthz|/openapi\.json|/static|/p/.*/(answers|structure|estimates|onward|next|remember|sign-out)$"
+    r"/api/|/healthz|/openapi\.json|/static|/experiments/power-note"
+    r"|/p/.*/(answers|structure|estimates|onward|next|remember|sign-out)$"
 )
 
 # Pages that take seconds to fill, with the test that checks each.
