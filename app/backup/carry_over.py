@@ -17,7 +17,8 @@ from app.db.tables.fieldwork import identities
 from app.db.tables.participants import participant_keys, participants
 from app.db.tables.restores import erasures
 from app.db.tables.studies import studies
-from app.participants.erasure import erase_within
+from app.jobs.service import enqueue
+from app.participants.erasure import FINISH_ERASURE, erase_within
 
 _RESTORE = Caller(None, ACTOR, is_admin=True)
 
@@ -92,6 +93,8 @@ def _erase(tx: Connection, withdrew_by_person: dict[str, bool], people: People) 
         erase_within(tx, people[key].study_id, people[key].pseudonym, None if withdrew else _RESTORE)
     if withdrew_by_person and tx.dialect.name == "sqlite":
         _cascade_deletions(tx)
+        # The restore scrubs the file once it has committed, unless it is killed first or the disk fills.
+        enqueue(tx, people[next(iter(withdrew_by_person))].study_id, FINISH_ERASURE, {})
 
 
 def _cascade_deletions(tx: Connection) -> None:

@@ -2,6 +2,8 @@
 
 import errno
 import sqlite3
+from io import BytesIO
+from pathlib import Path
 
 import psutil
 import psycopg
@@ -15,6 +17,8 @@ from app.accounts.unstored_sessions import start_unstored_session, unstored_sess
 from app.db import disk_space
 from app.db.disk_space import is_disk_full
 from app.db.tables.accounts import accounts, sessions
+from app.formats.table_types import Column
+from app.jobs import workers
 from tests.panels.support import ok
 from tests.participants.field import Field
 from tests.support.subject import Subject
@@ -106,3 +110,19 @@ def test_a_full_disk_is_told_from_other_faults():
     assert not any(
         map(is_disk_full, [wrapped(other.value), wrapped(psycopg.errors.AdminShutdown()), OSError()])
     )
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no device that is always full")
+def test_a_worker_reports_a_full_temporary_folder_under_a_parquet_export(monkeypatch):
+    from app.formats import table_writer
+
+    def export(_database):
+        columns = [Column("answer")]
+        batches = table_writer.batches_from_rows(columns, [["first"]])
+        table_writer.write_table(BytesIO(), "parquet", columns, batches, "answers")
+
+    monkeypatch.setattr(table_writer, "TemporaryFile", lambda: Path("/dev/full").open("r+b"))  # noqa: SIM115
+    monkeypatch.setattr(workers, "_database", None, raising=False)
+    with pytest.raises(OSError, match="No space") as raised:
+        workers._call(export, (), {})
+    assert is_disk_full(raised.value)

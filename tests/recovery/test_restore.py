@@ -1,7 +1,9 @@
 """Restoring over a database that has moved on, is damaged, or is from a newer ElicitLab."""
 
+import sys
 from contextlib import closing
 from datetime import UTC, datetime
+from subprocess import PIPE, Popen
 
 import pytest
 from sqlalchemy import delete, insert, select, text
@@ -264,8 +266,26 @@ def test_a_damaged_file_is_set_aside(release, database, command, tmp_path, damag
     assert list(tmp_path.glob(".*")) == []
 
 
-def test_a_damaged_file_is_not_replaced_under_a_running_server(release, database, server, command):
-    with database.file.open("r+b") as file:
-        file.write(b"x" * 100)
-    with pytest.raises(InputError, match="is in use"):
-        command("restore", "--overwrite", release.backup)
+HOLD_OPEN = """
+import sqlite3, sys
+connection = sqlite3.connect(sys.argv[1])
+print(connection.execute("SELECT count(*) FROM studies").fetchone(), flush=True)
+sys.stdin.read()
+"""
+
+
+def test_a_damaged_file_is_not_replaced_while_another_process_has_it_open(release, database, command):
+    with Popen([sys.executable, "-c", HOLD_OPEN, database.file], stdin=PIPE, stdout=PIPE) as other:
+        assert other.stdout.readline()
+        with database.file.open("r+b") as file:
+            file.write(b"x" * 100)
+        with pytest.raises(InputError, match="is in use"):
+            command("restore", "--overwrite", release.backup)
+
+
+def test_the_next_server_scrubs_the_file_if_the_restore_could_not(release, database, command, monkeypatch):
+    erase(database, release, "playing")
+    monkeypatch.setattr("app.backup.restore.scrub", lambda database: False)
+    command("restore", "--overwrite", release.backup)
+    queued = [job["kind"] for job in contents(database)["jobs"] if job["state"] == "queued"]
+    assert queued == [erasure.FINISH_ERASURE]
