@@ -37,7 +37,7 @@ class PaidBatch(BaseModel):
 def read_batches(db: Connection) -> list[PaidBatch]:
     """Read every batch, the deferred ones too. The oldest comes first."""
     cents: dict[int, dict[str, int | None]] = defaultdict(dict)
-    lines = select(payments, participants.c["pseudonym", "created_at"]).join_from(payments, participants)
+    lines = select(payments, *participants.c["pseudonym", "created_at"]).join_from(payments, participants)
     for line in db.execute(lines):
         cents[line.batch_id][fingerprint(line.pseudonym, line.created_at)] = line.cents
     digests = defaultdict(list)
@@ -66,7 +66,7 @@ def carry_batches(
 
     `person_ids` has the restored people's ids by fingerprint, and `erased` the fingerprints that never return.
     """
-    study_ids = {row.join_code: row.id for row in tx.execute(select(studies.c["join_code", "id"]))}
+    study_ids = {row.join_code: row.id for row in tx.execute(select(*studies.c["join_code", "id"]))}
     changed = set()
     for batch in batches:
         absent = {
