@@ -12,6 +12,6 @@ TESTS = sorted((Path(__file__).parent / "scripts").glob("*.test.mjs"))
 @pytest.mark.parametrize("path", TESTS, ids=lambda path: path.name)
 def test_in_node(path):
     if not shutil.which("node"):
-        pytest.skip("Node was not found: install version 20.19 or later")
+        pytest.skip("Node was not found")
     run = subprocess.run(["node", "--test", path], capture_output=True, text=True, timeout=300)
     assert run.returncode == 0, run.stdout + run.stderr

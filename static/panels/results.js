@@ -8,10 +8,23 @@ let latest = 0;
 /** @returns {HTMLElement | null} */
 const jobBox = () => document.querySelector("[data-analysis]");
 
+/**
+ * Fetch an address, and return null if the server cannot be reached.
+ * @param {string} address
+ * @param {RequestInit} [options]
+ */
+async function reach(address, options) {
+  try {
+    return await fetch(address, options);
+  } catch {
+    return null;
+  }
+}
+
 /** @param {HTMLElement | null} box */
 async function cancel(box) {
   const address = `/api/v1/jobs/${box?.dataset.analysis}/cancel`;
-  if (box?.querySelector("button")) await fetch(address, { method: "POST" }).catch(() => null);
+  if (box?.querySelector("button")) await reach(address, { method: "POST" });
 }
 
 /** @param {string} address */
@@ -19,7 +32,7 @@ async function show(address) {
   const turn = ++latest;
   const parts = [...document.querySelectorAll("[data-part]")];
   for (const part of parts) part.setAttribute("aria-busy", "true");
-  const response = await fetch(address, { headers: { Accept: "text/html" } }).catch(() => null);
+  const response = await reach(address, { headers: { Accept: "text/html" } });
   const page = new DOMParser().parseFromString((await response?.text()) ?? "", "text/html");
   if (turn !== latest) return;
   if (!page.querySelector("[data-part]")) return location.assign(address);
@@ -42,7 +55,7 @@ async function show(address) {
  */
 function replace(part, fresh) {
   for (const details of part.querySelectorAll("details[id]")) {
-    fresh.ownerDocument.getElementById(details.id)?.toggleAttribute("open", details.open);
+    fresh.ownerDocument.getElementById(details.id)?.toggleAttribute("open", details.hasAttribute("open"));
   }
   part.replaceWith(fresh);
 }
@@ -53,7 +66,7 @@ async function follow(turn) {
   box?.querySelector("button")?.addEventListener("click", () => cancel(box));
   while (box) {
     await new Promise((resolve) => setTimeout(resolve, JOB_MS));
-    const response = await fetch(`/api/v1/jobs/${box.dataset.analysis}`).catch(() => null);
+    const response = await reach(`/api/v1/jobs/${box.dataset.analysis}`);
     const job = response?.ok ? await response.json() : null;
     if (turn !== latest) return;
     if (job) box.querySelector("progress").value = job.progress;
@@ -66,13 +79,14 @@ async function apply() {
   if (!form.reportValidity()) return;
   latest++;
   await cancel(jobBox());
-  show(`${form.action}?${new URLSearchParams(new FormData(form))}&retry`);
+  const fields = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
+  show(`${form.action}?${new URLSearchParams(fields)}&retry`);
 }
 
 if (form) {
   form.addEventListener("change", apply);
   form.addEventListener("submit", (event) => {
-    if (event.submitter?.formMethod === "post") return;
+    if (event.submitter?.getAttribute("formmethod") === "post") return;
     event.preventDefault();
     apply();
   });

@@ -28,7 +28,10 @@ const stored = (world) => world.server.rows.get("a").value;
 function assertSaved(tab) {
   const { confirmed, server } = tab.world;
   for (const { key, turn } of confirmed.filter((each) => each.tab === tab)) {
-    assert.ok(server.commits.some((each) => each.key === key && each.turn >= turn), "“Saved” is false");
+    assert.ok(
+      server.commits.some((each) => each.key === key && each.turn >= turn),
+      "“Saved” is false",
+    );
   }
 }
 
@@ -65,7 +68,8 @@ async function runAtRandom(seed, devices, tabsEach) {
     }
     for (const tab of tabs) {
       if (tab.state === "saved") assertSaved(tab);
-      for (const [key, value] of tab.shown) assert.equal(value, tab.autosave.latest(key)?.value, "stale screen");
+      for (const [key, value] of tab.shown)
+        assert.equal(value, tab.autosave.latest(key)?.value, "stale screen");
     }
   }
 

@@ -23,7 +23,8 @@ export class Server {
       this.rows.set(save.key, { ...saved, ms: Math.max(saved.ms, save.ms) });
       return { kind: "committed" };
     }
-    if (save.revision !== (saved?.revision ?? 0) + 1) return { kind: "conflict", saved, lastFromWriter: last };
+    if (save.revision !== (saved?.revision ?? 0) + 1)
+      return { kind: "conflict", saved, lastFromWriter: last };
     this.rows.set(save.key, save);
     this.commits.push(save);
     if (writer) this.#writers.set(`${save.key} ${writer}`, { sequence, revision: save.revision });
@@ -72,7 +73,8 @@ export class Tab {
       committed: new Store(() => session, "committed "),
       writer: `page${++world.clock}`,
       now: () => ++world.clock,
-      post: (save) => this.#request(() => world.server.post(JSON.parse(JSON.stringify(save))), { kind: "failed" }),
+      post: (save) =>
+        this.#request(() => world.server.post(JSON.parse(JSON.stringify(save))), { kind: "failed" }),
       load: () => this.#request(() => [...world.server.rows.values()], []),
       pause: () => new Promise((resolve) => this.#expect("pause", resolve)),
       choose: (mine, theirs) => this.#ask(mine, theirs),
