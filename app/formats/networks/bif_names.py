@@ -18,7 +18,7 @@ Known = Mapping[tuple[str, ...], str]
 
 def declared_states(text: str, count: int) -> list[str]:
     """The states in a list, parted in the first way that gives `count` of them, or else at every comma."""
-    readings = [[name.strip() for name in names if name.strip()] for names in _readings(text)]
+    readings = list(_readings(text))
     return next((names for names in readings if len(names) == count), readings[0])
 
 
@@ -36,7 +36,8 @@ def listed_names(text: str, choices: Iterable[Known], count: int | None = None) 
 
 def _readings(text: str) -> Iterator[list[str]]:
     if not _QUOTE_OR_COMMENT.search(text):
-        yield from (text.split(","), _OUTSIDE_INTERVALS.findall(text), text.split(", "))
+        for names in (text.split(","), _OUTSIDE_INTERVALS.findall(text), text.split(", ")):
+            yield [name.strip() for name in names if name.strip()]
     yield from _tokenized(text)
 
 

@@ -162,3 +162,12 @@ def test_real_files_have_their_labels(reference_data):
     assert "tuberculosis" in network["A"].comment
     benefits = read_network(Source.from_path(reference_data / "networks/benefits.xdsl"))
     assert benefits["Vendor_support"].label == "Vendor support"
+
+
+def test_spaces_within_a_quoted_state_are_kept():
+    text = b"""variable a { type discrete [ 2 ] { " low", "high " }; }
+    variable b { type discrete [ 2 ] { yes, no }; }
+    probability ( a ) { table 0.3, 0.7; }
+    probability ( b | a ) { ("high ") 0.6, 0.4; (" low") 0.1, 0.9; }"""
+    network = read_network(Source("n.bif", text))
+    assert (network["a"].states, network["b"].table[0, 0]) == ((" low", "high "), 0.1)
