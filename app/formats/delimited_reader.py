@@ -51,9 +51,9 @@ def read_delimited(source: Source, required: Required) -> tuple[Grid, str]:
     width = max(i for i, cell in enumerate(header.cells) if cell.strip()) + 1
     last = text[text.rfind("\n") + 1 :]
     ends_mid_row = bool(last.strip()) and last.count(header.separator) < width - 1
-    data = _own_header(header.separator, len(header.cells)) + text[header.end :].encode()
+    text = text.replace(text[: header.end], _own_header(header.separator, len(header.cells)), 1)
+    data, is_whole = _strictly_quoted(text.encode(), header.separator)
     del text
-    data, is_whole = _strictly_quoted(data, header.separator)
     cells = _parse(source.name, data, header.separator, len(header.cells))
     _check_nothing_beyond(source.name, cells, header, width)
     if not is_whole:
@@ -116,12 +116,12 @@ def _parse(name: str, data: bytes, separator: str, width: int) -> pl.DataFrame:
                 data, separator=separator, schema=text_schema(width), truncate_ragged_lines=False
             )
         width += 1 + width // 4
-        data = _own_header(separator, width) + data.partition(b"\n")[2]
+        data = _own_header(separator, width).encode() + data.partition(b"\n")[2]
 
 
-def _own_header(separator: str, width: int) -> bytes:
+def _own_header(separator: str, width: int) -> str:
     """A line that tells Polars the width. Without it, a body that starts with `x^` is taken for zlib's."""
-    return f"{separator.join(text_schema(width))}\n".encode()
+    return separator.join(text_schema(width)) + "\n"
 
 
 def _check_nothing_beyond(name: str, cells: pl.DataFrame, header: _Header, width: int) -> None:
