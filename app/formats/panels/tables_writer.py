@@ -40,10 +40,13 @@ _INSTRUCTIONS = (
 def write_csv(panel: Panel, stem: str) -> Exported:
     """CSV that ANDURYL opens. It takes no byte-order mark, blank quantile or line break within a cell."""
     questions = tuple(replace(q, text=re.sub(r"\r\n?|\n", LINE_SEPARATOR, q.text)) for q in panel.questions)
+    tables = _tables(replace(panel, questions=questions))
     files = [
-        Source(f"{name}.csv", unmarked_csv_bytes(*table, blank="nan" if name == "assessments" else ""))
-        for name, table in _tables(replace(panel, questions=questions)).items()
+        Source("assessments.csv", unmarked_csv_bytes(*tables["assessments"], blank="nan")),
+        Source("items.csv", unmarked_csv_bytes(*tables["items"])),
     ]
+    if "experts" in tables:  # ANDURYL does not read this one, so it has the mark that Excel needs for accents
+        files.append(Source("experts.csv", table_bytes("csv", *tables["experts"])))
     names = [*(e.id for e in panel.experts), *(text for q in panel.questions for text in (q.id, q.unit))]
     if split := dict.fromkeys(name for name in names if "," in name):
         return Exported(

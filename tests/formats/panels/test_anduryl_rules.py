@@ -1,6 +1,7 @@
 """What ANDURYL 1.2.2 needs of the files that it opens."""
 
 import math
+from codecs import BOM_UTF8
 from dataclasses import replace
 
 import pytest
@@ -24,6 +25,11 @@ def test_csv_has_no_mark_no_blank_quantile_and_a_line_for_each_row():
     assert (assessments[0][0], [row[0] for row in items]) == ("ExpertID", ["ItemID", "a", "b", "c"])
     assert [math.isnan(float(row[2])) for row in assessments[1:]] == [False, True, True, False, False, False]
     assert replace(read_panel(exported.files).panel, name="p") == PANEL
+
+
+def test_the_experts_names_have_the_mark_that_excel_needs():
+    files = export_panel(replace(PANEL, experts=(Expert("Zoë", "Zoë B"), Expert("Al"))), "csv").files
+    assert [file.name for file in files if file.data.startswith(BOM_UTF8)] == ["experts.csv"]
 
 
 def test_a_comma_that_anduryl_would_split_at_is_noted():
