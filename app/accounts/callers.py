@@ -17,6 +17,7 @@ from app.web.errors import NotSignedInError
 from app.web.runtime import App
 
 SESSION_COOKIE = "elicitlab_session"
+TOKEN_PREFIX = "elab_"
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,13 @@ def start_session(tx: Connection, account_id: int) -> str:
     return SESSIONS.issue(tx, account_id)
 
 
-def create_token(tx: Connection, name: str, account_id: int | None, *, read_only: bool = False) -> str:
-    secret = f"elab_{new_secret()}"
-    values = {"name": name, "account_id": account_id, "secret_hash": hashed(secret), "read_only": read_only}
+def create_token(
+    tx: Connection, name: str, account_id: int | None, *, read_only: bool = False, secret: str | None = None
+) -> str:
+    token = TOKEN_PREFIX + (secret or new_secret())
+    values = {"name": name, "account_id": account_id, "secret_hash": hashed(token), "read_only": read_only}
     tx.execute(insert(api_tokens).values(values))
-    return secret
+    return token
 
 
 def _by_session(db: Connection, secret: str) -> Caller | None:

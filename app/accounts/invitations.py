@@ -32,10 +32,6 @@ class Invitation(BaseModel):
 class IssuedInvitation(Invitation):
     url: str = Field(description="Shown only now. No mail is sent: pass it on yourself")
 
-    @property
-    def secret(self) -> str:
-        return self.url.rpartition("/")[2]
-
 
 def invite(
     tx: Connection,
@@ -44,13 +40,15 @@ def invite(
     site: str,
     study_id: int | None = None,
     role: str | None = None,
+    *,
+    secret: str | None = None,
 ) -> IssuedInvitation:
     """A link under the address `site`. It replaces an earlier one for the same person and study."""
     if find_account(tx, email):
         raise FieldError({"email": "This person already has an account."})
     earlier = (invitations.c.email == email) & (invitations.c.study_id == study_id)
     tx.execute(delete(invitations).where(earlier | (invitations.c.expires_at < now())))
-    secret = new_secret()
+    secret = secret or new_secret()
     added = insert(invitations).values(
         secret_hash=hashed(secret),
         email=email,

@@ -8,17 +8,15 @@ from app.accounts.callers import SESSION_COOKIE, start_session
 from app.accounts.passes import KNOWN_BROWSERS, SESSIONS
 from app.accounts.unstored_sessions import start_unstored_session
 from app.core.errors import InputError
-from app.core.text import FieldError, validated
 from app.db.disk_space import suppress_disk_full
-from app.web.errors import NotSignedInError, TooManyAttemptsError
-from app.web.forms import Posted, form_values, refusal, text_of
+from app.web.errors import NotSignedInError
+from app.web.forms import Posted, read_form, refusal, text_of
 from app.web.pages import is_local_address, redirect, render, set_cookie
 from app.web.runtime import App
 
 router = APIRouter(include_in_schema=False)
 
 BROWSER_COOKIE = "elicitlab_browser"
-CORRECTABLE = (FieldError, TooManyAttemptsError)
 
 
 def signed_in(request: Request, app: App, account_id: int, path: str) -> Response:
@@ -48,11 +46,7 @@ def setup_page(request: Request, app: App, secret: str) -> Response:
 def set_up(request: Request, app: App, secret: str, form: Posted) -> Response:
     with app.database.read() as db:
         service.check_setup_secret(db, secret)
-    values = form_values(form, service.NewAccount)
-    try:
-        account_id = service.create_administrator(app.database, secret, validated(service.NewAccount, values))
-    except CORRECTABLE as error:
-        return render(request, "accounts/setup.html", **refusal(error, values))
+    account_id = service.create_administrator(app.database, secret, read_form(form, service.NewAccount))
     return signed_in(request, app, account_id, "/")
 
 
@@ -95,10 +89,6 @@ def reset_page(request: Request, app: App, secret: str) -> Response:
 @router.post("/reset/{secret}")
 def reset(request: Request, app: App, secret: str, form: Posted) -> Response:
     with app.database.read() as db:
-        holder = service.account_to_reset(db, secret)
-    try:
-        new = validated(service.NewPassword, form_values(form, service.NewPassword))
-        account_id = service.reset_password(app.database, secret, new)
-    except CORRECTABLE as error:
-        return render(request, "accounts/reset.html", holder=holder, **refusal(error))
+        service.account_to_reset(db, secret)  # a spent link is refused before any password is hashed
+    account_id = service.reset_password(app.database, secret, read_form(form, service.NewPassword))
     return signed_in(request, app, account_id, "/account?saved=password")

@@ -8,7 +8,6 @@ from starlette.datastructures import FormData, ImmutableMultiDict, UploadFile
 from starlette.responses import PlainTextResponse, Response
 
 from app.accounts.callers import SignedIn
-from app.core.errors import InputError
 from app.core.scoring.power import PAPER_EFFECT
 from app.core.text import FieldError, Strict, validated
 from app.experiments.access import EditedExperiment, ViewedExperiment
@@ -22,7 +21,7 @@ from app.reports.graph import graph_picture
 from app.studies.model import Status, Study
 from app.studies.pages import posted_name, study_page
 from app.studies.service import create_study, current_design, is_frozen, revise_design
-from app.web.forms import Posted, blaming, form_values, refusal, text_of
+from app.web.forms import Posted, blaming, form_values, text_of
 from app.web.notes import with_notes
 from app.web.pages import redirect, render
 from app.web.runtime import App, Runtime
@@ -31,6 +30,10 @@ router = APIRouter(prefix="/experiments", include_in_schema=False)
 
 _TICKED = ("methods", "tables", "structure")
 _STILL_A_DRAFT = "The study is a draft. Check its target and tables below, then open it from Overview."
+_CHANGED_MEANWHILE = (
+    "Nothing was saved, as the design was changed in another tab or by a colleague. "
+    "The form now starts from that design. Check your changes in it, and save again."
+)
 
 
 def _typed_settings(form: FormData) -> dict[str, Any]:
@@ -54,10 +57,6 @@ def _shown_settings(settings: ExperimentSettings) -> dict[str, Any]:
         "hypothesis": " < ".join(settings.hypothesis),
         "play_minutes": f"{settings.play_seconds / 60:.5g}",
     }
-
-
-def _as_typed(form: FormData) -> dict[str, Any]:
-    return {**form, **{name: form.getlist(name) for name in _TICKED}}
 
 
 def _submitted(
@@ -118,16 +117,6 @@ def _power_sentence(settings: ExperimentSettings) -> str:
     )
 
 
-def _new_page(request: Request, **refused: Any) -> Response:
-    defaults = ExperimentSettings()
-    context: dict[str, Any] = {
-        "values": _shown_settings(defaults) | {"seed": None},
-        "power_note": _power_sentence(defaults),
-        "methods": METHODS,
-    }
-    return render(request, "experiments/new.html", **context | refused)
-
-
 @router.get("/power-note")
 def power_note(request: Request, caller: SignedIn) -> Response:
     return PlainTextResponse(_power_note(request.query_params))
@@ -135,21 +124,20 @@ def power_note(request: Request, caller: SignedIn) -> Response:
 
 @router.get("/new")
 def new_page(request: Request, caller: SignedIn) -> Response:
-    return _new_page(request)
+    defaults = ExperimentSettings()
+    values, note = _shown_settings(defaults) | {"seed": None}, _power_sentence(defaults)
+    return render(request, "experiments/new.html", values=values, power_note=note, methods=METHODS)
 
 
 @router.post("/new")
-def create(request: Request, app: App, caller: SignedIn, form: Posted) -> Response:
-    try:
-        name = posted_name(form)
-        settings, upload = _submitted(app, form, None)
-        # With an uploaded network there is still the target to choose.
-        status: Status = "draft" if upload or text_of(form, "status") == "draft" else "open"
-        network = upload.network if upload else None
-        with app.database.write() as tx:
-            study = create_study(tx, caller, "experiment", name, settings, status=status, network=network)
-    except InputError as error:
-        return _new_page(request, power_note=_power_note(form), **refusal(error, _as_typed(form)))
+def create(app: App, caller: SignedIn, form: Posted) -> Response:
+    name = posted_name(form)
+    settings, upload = _submitted(app, form, None)
+    # With an uploaded network there is still the target to choose.
+    status: Status = "draft" if upload or text_of(form, "status") == "draft" else "open"
+    network = upload.network if upload else None
+    with app.database.write() as tx:
+        study = create_study(tx, caller, "experiment", name, settings, status=status, network=network)
     if upload:
         return with_notes(redirect(f"/experiments/{study.id}/design"), [_STILL_A_DRAFT, *upload.notes])
     return redirect(study.path)
@@ -188,11 +176,10 @@ def design_page(request: Request, app: App, study: ViewedExperiment) -> Response
 @router.post("/{study_id}/design")
 def revise(request: Request, app: App, caller: SignedIn, study: EditedExperiment, form: Posted) -> Response:
     with app.database.read() as db:
-        present = experiment_of(current_design(db, study.id))
-    try:
-        settings, upload = _submitted(app, form, present)
-        with app.database.write() as tx:
-            revise_design(tx, caller, study.id, settings=settings, network=upload.network if upload else None)
-    except InputError as error:
-        return _design_page(request, app, study, **refusal(error, _as_typed(form)))
+        design = current_design(db, study.id)
+    if text_of(form, "digest") not in ("", design.digest):
+        return _design_page(request, app, study, status_code=409, errors={"": _CHANGED_MEANWHILE})
+    settings, upload = _submitted(app, form, experiment_of(design))
+    with app.database.write() as tx:
+        revise_design(tx, caller, study.id, settings=settings, network=upload.network if upload else None)
     return with_notes(redirect(f"/experiments/{study.id}/design?saved"), upload.notes if upload else [])

@@ -19,6 +19,7 @@ from app.participants.recruitment.plan import count_departure
 from app.participants.service import get_participant, takes_part
 from app.studies.results import forget_results
 from app.studies.service import audit, touch
+from app.web.submissions import forget_replies_naming
 
 FINISH_ERASURE = "finish_erasure"
 
@@ -69,6 +70,7 @@ def _delete(tx: Connection, participant: Participant) -> None:
     """Every table about a person cascades from their row. A game that is open is refused its next move."""
     tx.execute(delete(participants).where(participants.c.id == participant.id))
     forget_results(tx, participant.study_id)
+    forget_replies_naming(tx, participant.pseudonym)
     # A job's error may quote anything that it read, and its arguments may name the person.
     names_them = cast(jobs.c.arguments, Text).contains(participant.pseudonym, autoescape=True)
     tx.execute(

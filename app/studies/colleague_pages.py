@@ -7,12 +7,12 @@ from starlette.responses import Response
 
 from app.accounts.callers import Administrator
 from app.accounts.invitations import get_invitation
-from app.accounts.pages import CORRECTABLE, signed_in
+from app.accounts.pages import signed_in
 from app.accounts.service import NewAccount, find_account
 from app.core.text import validated
 from app.studies import team
 from app.studies.service import get_study
-from app.web.forms import Posted, form_values, refusal
+from app.web.forms import Posted, form_values
 from app.web.pages import redirect, render
 from app.web.runtime import App, Id
 
@@ -41,11 +41,8 @@ def accept(request: Request, app: App, secret: str, form: Posted) -> Response:
     if context["has_account"]:  # the link signs nobody in to it, as the inviter has seen the link too
         team.accept_invitation(app.database, invitation, None)
         return redirect(path)
-    values = form_values(form, NewAccount) | {"email": invitation.email}
-    try:
-        account_id = team.accept_invitation(app.database, invitation, validated(NewAccount, values))
-    except CORRECTABLE as error:
-        return render(request, "accounts/invitation.html", **context, **refusal(error, values))
+    new = validated(NewAccount, form_values(form, NewAccount) | {"email": invitation.email})
+    account_id = team.accept_invitation(app.database, invitation, new)
     return signed_in(request, app, account_id, path)
 
 

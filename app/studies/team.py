@@ -52,12 +52,14 @@ def list_members(db: Connection, study_id: int) -> list[Member]:
     return [Member.model_validate(row) for row in db.execute(query.order_by(people.c.email)).mappings()]
 
 
-def add_colleague(tx: Connection, caller: Caller, study_id: int, newcomer: Newcomer, site: str) -> Admission:
+def add_colleague(
+    tx: Connection, caller: Caller, study_id: int, newcomer: Newcomer, site: str, *, secret: str | None = None
+) -> Admission:
     """Someone with an account joins at once; anyone else gets an invitation under the address `site`."""
     _lock_as(tx, caller, study_id, "owner")
     account = find_account(tx, newcomer.email)
     if account is None:
-        issued = invitations.invite(tx, caller, newcomer.email, site, study_id, newcomer.role)
+        issued = invitations.invite(tx, caller, newcomer.email, site, study_id, newcomer.role, secret=secret)
         audit(tx, study_id, caller.name, f"Invited {newcomer.email} as {newcomer.role}")
         return Admission(invitation=issued)
     if _is_member(tx, study_id, account.id):

@@ -5,17 +5,16 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Query, Request
 from starlette.responses import Response
 
+from app.accounts import shown_once
 from app.accounts.callers import SignedIn
 from app.accounts.invitations import as_issued, open_invitations
-from app.core.text import FieldError, validated
 from app.db.tables.base import MAX_ID
 from app.studies import team
 from app.studies.access import Owned, Viewed
 from app.studies.audit_log import PAGE_SIZE, audit_entries
-from app.studies.model import Role, Study
+from app.studies.model import Role
 from app.studies.pages import study_page
-from app.web import shown_once
-from app.web.forms import Posted, form_values, refusal
+from app.web.forms import Posted, read_form
 from app.web.links import public_url
 from app.web.pages import redirect
 from app.web.runtime import App, Id
@@ -23,41 +22,31 @@ from app.web.runtime import App, Id
 router = APIRouter(prefix="/studies/{study_id}/team", include_in_schema=False)
 
 
-def _page(request: Request, app: App, study: Study, before: int | None = None, **context: Any) -> Response:
-    with app.database.read() as db:
-        entries = audit_entries(db, study.id, before, PAGE_SIZE + 1)
-        context |= {
-            "members": team.list_members(db, study.id),
-            "invitations": open_invitations(db, study.id),
-            "entries": entries[:PAGE_SIZE],
-            "has_older": len(entries) > PAGE_SIZE,
-            "has_newer": before is not None,
-        }
-        secret = shown_once.secret_of(request)
-        context["issued"] = as_issued(db, secret, public_url(request, ""), context["invitations"])
-    page = study_page(request, study, "studies/team.html", **{"values": {"role": "viewer"}} | context)
-    return shown_once.forgetting(request, page)
-
-
 @router.get("")
 def team_page(
     request: Request, app: App, study: Viewed, before: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None
 ) -> Response:
-    return _page(request, app, study, before)
+    with app.database.read() as db:
+        entries = audit_entries(db, study.id, before, PAGE_SIZE + 1)
+        invitations = open_invitations(db, study.id)
+        context: dict[str, Any] = {
+            "members": team.list_members(db, study.id),
+            "invitations": invitations,
+            "issued": as_issued(db, shown_once.secret_of(request), public_url(request, ""), invitations),
+            "entries": entries[:PAGE_SIZE],
+            "has_older": len(entries) > PAGE_SIZE,
+            "has_newer": before is not None,
+            "values": {"role": "viewer"},
+        }
+    return shown_once.forgetting(request, study_page(request, study, "studies/team.html", **context))
 
 
 @router.post("")
 def add_colleague(request: Request, app: App, caller: SignedIn, study: Owned, form: Posted) -> Response:
-    values = form_values(form, team.Newcomer)
-    try:
-        newcomer = validated(team.Newcomer, values)
-        with app.database.write() as tx:
-            admission = team.add_colleague(tx, caller, study.id, newcomer, public_url(request, ""))
-    except FieldError as error:
-        return _page(request, app, study, **refusal(error, values))
-    if admission.invitation:
-        return shown_once.redirect_with(request, f"{study.path}/team", admission.invitation.secret)
-    return redirect(f"{study.path}/team")
+    newcomer, shown = read_form(form, team.Newcomer), shown_once.ShownOnce(request)
+    with app.database.write() as tx:
+        team.add_colleague(tx, caller, study.id, newcomer, public_url(request, ""), secret=shown.secret)
+    return shown.redirect(f"{study.path}/team")
 
 
 @router.post("/leave")

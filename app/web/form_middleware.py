@@ -20,7 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.db.engine import UNAVAILABLE, Database
 from app.web.errors import SIGN_IN_PATH, is_from_form_script, problem, unavailable, wants_page
 from app.web.form_markup import KEY_FIELD, address_of, page_of, split_form_key
-from app.web.forms import MAX_FIELDS, text_of
+from app.web.forms import MAX_FIELDS, by_control, text_of
 from app.web.pages import PARTICIPANT_PATHS, is_local_address
 from app.web.submissions import Reply, Submission
 
@@ -60,7 +60,7 @@ class FormMiddleware:
         if response.status_code not in (409, 422) or not _is_refused_with_page(request):
             return response
         fields, errors = request.query_params, request.state.errors
-        wrong = {name.split(".")[0] for name in errors} & fields.keys() or fields.keys()
+        wrong = by_control(errors).keys() & fields.keys() or fields.keys()
         query = urlencode([(name, value) for name, value in fields.multi_items() if name not in wrong])
         return await self._form_again(
             request, f"{address_of(request).partition('?')[0]}?{query}", fields, response
@@ -130,7 +130,7 @@ class FormMiddleware:
             "raw_path": path.encode(),
             "query_string": query.encode(),
             "path_params": {},
-            "state": {"errors": request.state.errors, "values": typed},
+            "state": {"errors": by_control(request.state.errors), "values": typed},
         }
         response = await self._run(scope, request.receive)
         if response.status_code != 200:

@@ -2,17 +2,19 @@
 
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated, Any, get_origin
+from typing import Annotated, Any, TypeVar, get_origin
 
 from fastapi import Depends, Request
 from pydantic import BaseModel
 from starlette.datastructures import FormData
 
 from app.core.errors import InputError
-from app.core.text import FieldError
+from app.core.text import FieldError, validated
 from app.web.errors import status_of
 
 MAX_FIELDS = 10_000
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 async def _posted(request: Request) -> AsyncIterator[FormData]:
@@ -41,6 +43,11 @@ def form_values(form: FormData, model: type[BaseModel]) -> dict[str, Any]:
     return values
 
 
+def read_form(form: FormData, model: type[Model]) -> Model:
+    """The posted form as the model. If it is refused, `FormMiddleware` brings the reasons back to the form."""
+    return validated(model, form_values(form, model))
+
+
 @contextmanager
 def blaming(field: str) -> Iterator[None]:
     """Show beside this field any refusal that names none, such as that of a file's reader."""
@@ -54,9 +61,12 @@ def blaming(field: str) -> Iterator[None]:
 
 def errors_of(error: InputError) -> dict[str, str]:
     """Messages by field name, for the form macros; the key is empty for the form as a whole."""
-    if isinstance(error, FieldError):
-        return {name.split(".")[0]: message for name, message in reversed(error.fields.items())}
-    return {"": str(error)}
+    return by_control(error.fields) if isinstance(error, FieldError) else {"": str(error)}
+
+
+def by_control(errors: Mapping[str, str]) -> dict[str, str]:
+    """Give each field its first message, which may be that of one of its items, such as `alphas.2`."""
+    return {name.split(".")[0]: message for name, message in reversed(list(errors.items()))}
 
 
 def refusal(error: InputError, values: Mapping[str, Any] | None = None) -> dict[str, Any]:

@@ -9,7 +9,10 @@ from urllib.parse import urlsplit
 from fastapi import Request
 from starlette.responses import Response
 
-_COOKIE = "elicitlab_notes"
+NEXT_PAGE_COOKIE = "elicitlab_next_page_"
+"""Starts the name of each cookie that a repeat of its form gets too. These are stored, so they hold no secret."""
+
+_COOKIE = f"{NEXT_PAGE_COOKIE}notes"
 _LIFETIME_SECONDS = 120
 _MAX_NOTE = 600
 _MAX_COOKIE = 3800  # browsers drop a cookie of over 4,096 bytes

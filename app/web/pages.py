@@ -67,7 +67,8 @@ def render(request: Request, template: str, /, *, status_code: int = 200, **cont
     if hasattr(request.state, "values"):  # `FormMiddleware` is showing a refused form again
         typed, usual = request.state.values, context["values"]
         lists = {name: typed.getlist(name) for name in usual if isinstance(usual[name], list | tuple)}
-        context |= {"errors": request.state.errors, "values": {**usual, **typed, **lists}}
+        ticks = {name: name in typed for name in usual if isinstance(usual[name], bool)}
+        context |= {"errors": request.state.errors, "values": {**usual, **typed, **lists, **ticks}}
     page = HTMLResponse(templates.get_template(template).render(context), status_code)
     forget_notes(request, page)
     return page

@@ -106,6 +106,21 @@ def test_labels_are_shown_in_the_encoding_that_is_named(lab):
     assert "Windows-1252" in " ".join(design.put(text)["notes"])
 
 
+def test_a_tab_opened_before_an_upload_does_not_undo_it(lab, page):
+    study_id = lab.create()["id"]
+    lab.sign_in(page)
+    page.goto(f"{lab.url}/experiments/{study_id}/design")
+    page.get_by_label("Minutes of play").fill("12")
+    files = {"file": ("own.net", chain("A", "B", "C"))}
+    lab.api.put(f"/experiments/{study_id}/network", files=files).raise_for_status()
+    page.get_by_role("button", name="Save the design").click()
+    expect(page.locator(".notice.problem")).to_contain_text("changed in another tab")
+    page.get_by_role("button", name="Save the design").click()
+    page.wait_for_url("**/design?saved")
+    settings = lab.api.get(f"/studies/{study_id}").json()["settings"]
+    assert (settings["world"], settings["target"], settings["play_seconds"]) == ("prediction", "C", 720)
+
+
 def test_long_names_stay_in_their_columns(lab, page):
     lab.sign_in(page)
     page.goto(lab.url + Design(lab, chain(*LONG)).page)

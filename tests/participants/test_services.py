@@ -18,6 +18,7 @@ from tests.participants.field import (
     skip_to_the_end,
 )
 from tests.support.answers import answer_all
+from tests.support.forms import form_at
 from tests.support.lab import hidden_fields
 from tests.support.subject import Subject
 
@@ -176,7 +177,7 @@ def test_a_plan_that_cannot_work_is_refused(plan, cause):
 def test_the_forms_save_what_people_paste(lab):
     field, dashboard = Field(lab), lab.dashboard()
     page = f"{field.path}/recruitment"
-    refused = dashboard.post(f"{page}?way=prolific", data={"finished_code": "", "no_consent_code": "KEPT"})
+    refused = form_at(dashboard, f"{page}?way=prolific", page).send(dashboard, {"no_consent_code": "KEPT"})
     assert (refused.status_code, 'value="KEPT"' in refused.text) == (422, True)
     dashboard.post(f"{page}?way=prolific", data={"finished_code": f" {COMPLETE}C1A2 ", "target": "30"})
     dashboard.post(f"{page}?way=sona", data={"credit_url": CREDIT + "&survey_code=${e://Field/id}"})

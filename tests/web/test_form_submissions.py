@@ -17,7 +17,7 @@ from app.db.tables.studies import studies
 from app.experiments.settings import ExperimentSettings
 from app.studies.api import NewStudy
 from app.web import form_middleware
-from tests.support.forms import form_at
+from tests.support.forms import form_at, forms_of
 
 
 def stored_bytes(lab):
@@ -62,7 +62,7 @@ def test_a_repeat_shows_the_same_secret_which_is_never_stored_readable(lab, acti
     first, second = (re.search(shown, form.send(client, typed).text)[1] for _ in range(2))
     assert first == second
     assert first not in client.get("/account").text
-    assert first.encode() not in stored_bytes(lab)
+    assert first.removeprefix("elab_").encode() not in stored_bytes(lab)
     assert form.values["form_key"][0].partition("/")[0].encode() not in stored_bytes(lab)
 
 
@@ -73,13 +73,18 @@ def test_a_secret_is_not_shown_to_whoever_uses_the_browser_next(lab):
     assert "Your new token" not in client.get("/account").text
 
 
-def test_accepting_an_invitation_twice_signs_the_newcomer_in(lab):
+def test_accepting_an_invitation_twice_makes_one_account_and_gives_no_second_browser_its_session(lab):
     url = lab.api.post("/invitations", json={"email": "new@example.org"}).json()["url"]
-    form = form_at(lab.client(), url.removeprefix(lab.url))
-    for _ in range(2):  # each browser stands for one that never got the other's reply
-        page = form.send(lab.client(), {"name": "Newcomer", "password": "a long enough password"})
-        assert (page.status_code, page.url.path) == (200, "/")
+    form, first = form_at(lab.client(), url.removeprefix(lab.url)), lab.client()
+    typed = {"name": "Newcomer", "password": "a long enough password"}
+    pages = [form.send(client, typed) for client in (first, first, lab.client())]
+    assert [(page.status_code, page.url.path) for page in pages] == [
+        (200, "/"),
+        (200, "/"),
+        (200, "/sign-in"),
+    ]
     assert (lab.count(accounts), lab.count(invitations)) == (1, 0)
+    assert not any(cookie.encode() in stored_bytes(lab) for cookie in first.cookies.values())
 
 
 def test_nothing_of_an_erased_person_is_left_in_the_record_of_forms(lab):
@@ -90,7 +95,7 @@ def test_nothing_of_an_erased_person_is_left_in_the_record_of_forms(lab):
     pseudonym = lab.api.get(f"{path}/roster").json()[0]["pseudonym"]
     form_at(client, f"{path}/participants/{pseudonym}/link").send(client)
     assert lab.api.delete(f"{path}/participants/{pseudonym}").status_code == 204
-    assert lab.count(form_submissions) == 2
+    assert lab.count(form_submissions) == 1
     assert not re.search(f"Erasable|{pseudonym}".encode(), stored_bytes(lab))
 
 
@@ -124,6 +129,15 @@ def test_signing_in_again_leads_back_to_the_form_which_has_not_acted(lab):
     assert form.send(client, {"name": "Later"}).url.params["next"] == "/experiments/new"
     assert client.get("/experiments/1/planning?subjects=40").url.params["next"].endswith("?subjects=40")
     assert form.send(lab.dashboard(), {"name": "Later"}).url.path == "/studies/1"
+
+
+def test_a_refusal_without_scripts_keeps_an_unticked_box_unticked(lab):
+    client, page = lab.dashboard(), f"/experiments/{lab.create(show_digits=True)['id']}/design"
+    form = form_at(client, page)
+    del form.values["show_digits"]
+    refused = form.send(client, {"alphas": "5 none"})
+    assert "show_digits" not in forms_of(refused)[-1].values
+    assert 'id="alphas-error">Enter a number' in refused.text
 
 
 def test_a_refused_download_is_a_page_for_a_browser_and_json_for_a_program(lab):

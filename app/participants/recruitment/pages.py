@@ -6,19 +6,17 @@ from fastapi import APIRouter, Depends, Request
 from starlette.responses import Response
 
 from app.accounts.callers import SignedIn
-from app.core.text import FieldError
 from app.participants.procedure import PROCEDURES
 from app.participants.recruitment.plan import WAYS, Way, change_plan, get_plan, link_path
 from app.participants.recruitment.previews import count_as_real
 from app.participants.recruitment.roster_pages import RosterQuery, roster_context
 from app.studies.access import Edited, Viewed
-from app.studies.model import Study
 from app.studies.pages import study_page
 from app.studies.people import headcount
-from app.web.forms import Posted, refusal, text_of
+from app.web.forms import Posted, text_of
 from app.web.links import public_address, public_url, qr_code
 from app.web.pages import redirect, render
-from app.web.runtime import App, Runtime
+from app.web.runtime import App
 
 router = APIRouter(prefix="/studies/{study_id}", include_in_schema=False)
 
@@ -38,21 +36,34 @@ def recruitment_page(
     roster: Annotated[RosterQuery, Depends()],
     way: Way | None = None,
 ) -> Response:
-    return _page(request, app, study, way, roster)
+    can_edit = request.state.role != "viewer"
+    with app.database.read() as db:
+        plan = get_plan(db, study.id)
+        way = way or plan.way
+        listed = roster_context(db, study, roster) if way == "roster" and can_edit else {}
+        people = headcount(db, study.id, "real")
+    url = public_url(request, link_path(study, way))
+    context = {
+        "ways": WAYS,
+        "way": way,
+        "way_in_use": plan.way,
+        "people": people,
+        "url": url,
+        "qr_code": qr_code(url) if way == "open" else None,
+        "address": public_address(request),
+        "procedure": PROCEDURES[study.kind],
+        "values": plan.model_dump() if can_edit else {},
+    }
+    return study_page(request, study, "participants/recruitment.html", **context | listed)
 
 
 @router.post("/recruitment")
-def save_plan(
-    request: Request, app: App, caller: SignedIn, study: Edited, way: Way, form: Posted
-) -> Response:
+def save_plan(app: App, caller: SignedIn, study: Edited, way: Way, form: Posted) -> Response:
     changes: dict[str, Any] = {name: text_of(form, name).strip() or None for name in _TYPED[way]}
     if way == "sona" and PROCEDURES[study.kind].has_comprehension_check:
         changes["credit_failed_check"] = "credit_failed_check" in form
-    try:
-        with app.database.write() as tx:
-            change_plan(tx, caller, study.id, {"way": way, **changes})
-    except FieldError as error:
-        return _page(request, app, study, way, **refusal(error, changes))
+    with app.database.write() as tx:
+        change_plan(tx, caller, study.id, {"way": way, **changes})
     return redirect(f"{study.path}/recruitment?saved=1")
 
 
@@ -76,32 +87,3 @@ def projector_page(request: Request, app: App, study: Edited) -> Response:
         "people": people,
     }
     return render(request, "participants/projector.html", study=study, way=way, **shown)
-
-
-def _page(
-    request: Request,
-    app: Runtime,
-    study: Study,
-    way: Way | None,
-    roster: RosterQuery | None = None,
-    **refused: Any,
-) -> Response:
-    can_edit = request.state.role != "viewer"
-    with app.database.read() as db:
-        plan = get_plan(db, study.id)
-        way = way or plan.way
-        listed = roster_context(db, study, roster) if roster and way == "roster" and can_edit else {}
-        people = headcount(db, study.id, "real")
-    url = public_url(request, link_path(study, way))
-    context = {
-        "ways": WAYS,
-        "way": way,
-        "way_in_use": plan.way,
-        "people": people,
-        "url": url,
-        "qr_code": qr_code(url) if way == "open" else None,
-        "address": public_address(request),
-        "procedure": PROCEDURES[study.kind],
-        "values": plan.model_dump() if can_edit else {},
-    }
-    return study_page(request, study, "participants/recruitment.html", **context | listed | refused)
