@@ -46,29 +46,22 @@ def _to_list(study: Study, row_id: int | None = None) -> Response:
 
 @router.get("/questions")
 def questions_page(request: Request, app: App, study: ViewedPanel) -> Response:
-    return _list_page(request, app, study)
-
-
-def _list_page(request: Request, app: Runtime, study: Study, **refused: Any) -> Response:
     with app.database.read() as db:
         questions = list_questions(db, study.id)
-        context = {
+        context: dict[str, Any] = {
             "questions": questions,
             "answers": editing.answer_counts(db, study.id),
             "warnings": editing.warnings_about([each.question for each in questions]),
             "frozen": is_frozen(db, study.id),
             "values": settings_values(settings_of(db, study.id)),
         }
-    return study_page(request, study, "panels/questions.html", **_FORMATS, **context | refused)
+    return study_page(request, study, "panels/questions.html", **_FORMATS, **context)
 
 
 @router.post("/settings")
-def save_settings(request: Request, app: App, caller: SignedIn, study: EditedPanel, form: Posted) -> Response:
-    try:
-        with app.database.write() as tx:
-            editing.revise_settings(tx, caller, study.id, read_settings(form))
-    except InputError as error:
-        return _list_page(request, app, study, **_refused(error, form))
+def save_settings(app: App, caller: SignedIn, study: EditedPanel, form: Posted) -> Response:
+    with app.database.write() as tx:
+        editing.revise_settings(tx, caller, study.id, read_settings(form))
     return redirect(f"/panels/{study.id}/questions?saved")
 
 
@@ -82,12 +75,9 @@ def new_question_page(request: Request, app: App, study: EditedPanel) -> Respons
 
 
 @router.post("/questions/new")
-def add_question(request: Request, app: App, caller: SignedIn, study: EditedPanel, form: Posted) -> Response:
-    try:
-        with app.database.write() as tx:
-            editing.add_questions(tx, caller, study.id, [_question(tx, study, form)])
-    except InputError as error:
-        return study_page(request, study, "panels/question.html", stored=None, **_refused(error, form))
+def add_question(app: App, caller: SignedIn, study: EditedPanel, form: Posted) -> Response:
+    with app.database.write() as tx:
+        editing.add_questions(tx, caller, study.id, [_question(tx, study, form)])
     return redirect(f"/panels/{study.id}/questions/new?saved") if "another" in form else _to_list(study)
 
 

@@ -14,7 +14,7 @@ from app.panels.running import new_panel
 from app.panels.settings import PanelSettings
 from app.studies.pages import posted_name
 from app.web.errors import status_of
-from app.web.forms import Posted, errors_of, text_of
+from app.web.forms import Posted, text_of
 from app.web.pages import redirect, render
 from app.web.runtime import App
 
@@ -32,13 +32,10 @@ def new_page(request: Request, caller: SignedIn) -> Response:
 
 
 @router.post("/new")
-def create_panel(request: Request, app: App, caller: SignedIn, form: Posted) -> Response:
-    try:
-        name = posted_name(form)
-        with app.database.write() as tx:
-            study = new_panel(tx, caller, name, read_settings(form))
-    except InputError as error:
-        return _page(request, status_code=status_of(error), errors=errors_of(error), values=form)
+def create_panel(app: App, caller: SignedIn, form: Posted) -> Response:
+    name = posted_name(form)
+    with app.database.write() as tx:
+        study = new_panel(tx, caller, name, read_settings(form))
     return redirect(f"/panels/{study.id}/questions")
 
 

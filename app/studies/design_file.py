@@ -42,7 +42,7 @@ def export_design(db: Connection, study: Study) -> DesignFile:
     design = current_design(db, study.id)
     content = {"settings": design.settings, "texts": design.texts, "network": design.network}
     materials = KINDS[study.kind].materials(db, study)
-    shared = {name: public for name, each in SHARED_SETTINGS.items() if (public := each.public(db, study))}
+    shared = {name: copied for name, each in SHARED_SETTINGS.items() if (copied := each.copied(db, study))}
     return DesignFile.model_validate(
         {"kind": study.kind, "name": study.name, "materials": materials, "shared": shared, **content}
     )

@@ -60,20 +60,12 @@ class SharedSettings(ABC):
     """Settings that every kind of study has beside its design, and that a higher layer keeps."""
 
     @abstractmethod
-    def whole(self, db: Connection, study: Study) -> dict[str, Any]:
-        """All of them, as JSON, for a duplicate."""
-
-    @abstractmethod
-    def public(self, db: Connection, study: Study) -> dict[str, Any]:
-        """Those that may go into a design file."""
+    def copied(self, db: Connection, study: Study) -> dict[str, Any]:
+        """Those that go into a duplicate or a design file, as JSON."""
 
     @abstractmethod
     def adopt(self, tx: Connection, caller: Caller, study: Study, settings: Mapping[str, Any]) -> None:
         """Check `settings`, which may come from a user's file, and give them to a new study."""
-
-    @abstractmethod
-    def notes_on_copy(self, db: Connection, copy: Study) -> list[str]:
-        """What whoever made a duplicate should check before opening it."""
 
 
 KINDS: dict[str, StudyKind] = {}

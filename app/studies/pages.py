@@ -11,11 +11,10 @@ from app.accounts.callers import SignedIn
 from app.core.text import Name, Strict, validated
 from app.studies import service
 from app.studies.access import Edited, Owned, visible_studies
-from app.studies.kinds import KINDS, SHARED_SETTINGS, SHARED_TABS, Tab
+from app.studies.kinds import KINDS, SHARED_TABS, Tab
 from app.studies.model import Cohort, Status, Study
 from app.studies.people import cohort_sizes, real_counts
 from app.web.forms import form_values
-from app.web.notes import with_notes
 from app.web.pages import redirect, render
 from app.web.runtime import App
 
@@ -76,8 +75,7 @@ def rename(app: App, caller: SignedIn, study: Edited, name: Annotated[Name, Form
 def duplicate(app: App, caller: SignedIn, study: Edited) -> Response:
     with app.database.write() as tx:
         copy = service.duplicate(tx, caller, study)
-        notes = [note for shared in SHARED_SETTINGS.values() for note in shared.notes_on_copy(tx, copy)]
-    return with_notes(redirect(copy.path), notes)
+    return redirect(copy.path)
 
 
 @router.post("/studies/{study_id}/delete")

@@ -168,7 +168,7 @@ def rename(tx: Connection, caller: Caller, study_id: int, name: str) -> None:
 
 
 def duplicate(tx: Connection, caller: Caller, study: Study) -> Study:
-    """A draft with the same design and recruitment, and with none of the people or the team."""
+    """A draft with the same design and recruitment target, and with none of the people or the team."""
     design = current_design(tx, study.id)
     name = f"{study.name[:190]} (copy)"
     copy = create_study(
@@ -184,7 +184,7 @@ def duplicate(tx: Connection, caller: Caller, study: Study) -> Study:
     kind = KINDS[study.kind]
     kind.adopt_materials(tx, copy, kind.materials(tx, study))
     for shared in SHARED_SETTINGS.values():
-        shared.adopt(tx, caller, copy, shared.whole(tx, study))
+        shared.adopt(tx, caller, copy, shared.copied(tx, study))
     return copy
 
 

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from tests.panels.support import ANSWERS, QUESTIONS, Expert, ok
+from tests.support.forms import form_at
 from tests.support.lab import hidden_fields
 
 FIRST, SECOND, THIRD = ANSWERS
@@ -121,7 +122,7 @@ def test_a_duplicate_and_a_design_file_carry_the_questions_and_no_answer(panel):
 def test_the_editor_keeps_what_was_typed(panel):
     dashboard = panel.filled().lab.dashboard()
     form = {"id": "extra", "text": "Line one\r\nLine two", "scale": "uniform", "realization": "1,500"}
-    refused = dashboard.post(f"{panel.pages}/questions/new", data=form)
+    refused = form_at(dashboard, f"{panel.pages}/questions/new").send(dashboard, form)
     assert re.search(r'id="realization-error">This can be read in two ways', refused.text)
     assert "Line two</textarea>" in refused.text
     listing = ok(dashboard.post(f"{panel.pages}/questions/new", data=form | {"realization": "1 500"})).text

@@ -82,7 +82,7 @@ def test_the_page_imports_a_file_or_says_why_not(lab):
 
 
 @pytest.mark.parametrize("plan", [{"way": "roster"}, {"way": "prolific", "finished_code": "C1A2B3C4"}])
-def test_a_duplicate_recruits_as_the_original_and_a_design_file_holds_no_code(lab, plan):
+def test_a_duplicate_and_a_design_file_keep_the_target_and_hold_no_code(lab, plan):
     path, dashboard = f"/studies/{lab.create()['id']}", lab.dashboard()
     lab.api.patch(f"{path}/recruitment", json={"target": 40, **plan}).raise_for_status()
 
@@ -91,11 +91,9 @@ def test_a_duplicate_recruits_as_the_original_and_a_design_file_holds_no_code(la
         return {name: view[name] for name in Plan.model_fields}
 
     copy = dashboard.post(f"{path}/duplicate")
-    assert plan_of(copy.url.path) == plan_of(path)
-    assert ("completion codes. If it is to be a new study" in copy.text) == ("finished_code" in plan)
-
     file = lab.api.get(f"{path}/design.json").text
     imported = lab.api.post("/studies/import-design", files={"file": ("design.json", file)}).json()
     adopted = plan_of(f"/studies/{imported['id']}")
     assert (adopted["target"], adopted["way"]) == (40, "open" if "finished_code" in plan else "roster")
     assert "C1A2B3C4" not in file
+    assert plan_of(copy.url.path) == adopted

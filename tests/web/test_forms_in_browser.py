@@ -44,6 +44,7 @@ def test_a_refusal_keeps_the_chosen_file(lab, page):
     press(page, "Create and open")
     expect(page.locator("#methods-error")).to_have_text("Give at least one.")
     expect(page.locator("#methods-error")).to_be_in_viewport()
+    expect(page.get_by_text("Methods to compare", exact=True)).to_be_in_viewport()
     expect(page.locator("[name=methods]:checked")).to_have_count(0)
     page.locator("[name=methods]").first.check()
     press(page, "Create and open")
