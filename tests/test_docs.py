@@ -57,6 +57,7 @@ NOT_RUN_HERE = {
     "ExpertID,": "read by a test below",
     '{"method"': "sent by a test below",
     '{"way"': "sent by a test below",
+    '{"question"': "sent by a test below",
 }
 
 # A server is stopped once it answers, and stays on loopback whatever the page says.
@@ -175,6 +176,15 @@ def test_the_examples_of_the_protocol_are_saved(lab, words, stage, route):
     subject = subject_at(lab, stage, methods=["bar"], structure=["pairs"])
     body = json.loads(starting("protocol.md", words))
     assert post(subject, route, body).json() == {"revision": 1}
+
+
+def test_the_example_of_an_estimate_is_saved(lab):
+    panel = Panel(lab)
+    expert = panel.expert("First Expert")
+    token = expert.open("seed-depth")[0].rpartition("/")[2]
+    body = json.loads(starting("protocol.md", '{"question"').replace("TOKEN", token))
+    assert expert.client.post(f"{expert.path}/estimates", json=body).json() == {"revision": 1}
+    assert panel.answers("First Expert") == {"seed-depth": [20, 45.5, 80]}
 
 
 def test_every_exemption_is_still_needed():

@@ -102,7 +102,9 @@ def save_answers(
         )
         new = [(participant_id, stored.id, answer) for stored, answer in changed]
         insert_answers(tx, round, new, entered_by)
-        drop_drafts(tx, participant_id, list(questions))
+        drafts = drafts_of(tx, participant_id)
+        of_next_round = {id_ for id_, draft in drafts.items() if draft["asked"].startswith(f"{round + 1}-")}
+        drop_drafts(tx, participant_id, list(questions.keys() - of_next_round))
         known = revisions_of(tx, participant_id)
         old = {id_: known.get(id_, Revision()) for id_ in questions}
         set_revisions(

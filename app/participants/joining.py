@@ -8,6 +8,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from app import i18n
+from app.core.errors import NotFoundError
 from app.db.secrets import hashed, new_secret
 from app.participants.browsers import add_used_link, is_phone, key_secret, set_key_cookie, used_links
 from app.participants.identities import PROLIFIC, SERVICES, link_tag
@@ -27,6 +28,7 @@ from app.participants.service import Key, chosen_key_state, find_key, key_holder
 from app.participants.visits import study_language
 from app.studies.model import Study
 from app.studies.service import touch
+from app.web.errors import wants_page
 from app.web.forms import Posted, text_of
 from app.web.pages import redirect, render
 from app.web.runtime import App, Runtime
@@ -188,6 +190,8 @@ def _declined(db: Connection, arrival: Arrival) -> dict[str, Any]:
 
 def _no_study_page(request: Request) -> Response:
     """The study's language is unknown, so the page speaks every language, starting with the browser's."""
+    if not wants_page(request):
+        raise NotFoundError(_NO_STUDY)
     accepted = request.headers.get("accept-language", "").lower().split(",")
     preferred = [each.partition(";")[0].partition("-")[0].strip() for each in accepted]
     messages = {}

@@ -24,6 +24,7 @@ from app.participants.service import (
     find_key,
     get_participant,
     key_holder,
+    mark_seen,
     replace_key,
     set_key_state,
     shared_idle_limit,
@@ -69,6 +70,15 @@ def leave_page(request: Request, app: App, visit: Visiting) -> Response:
     with app.database.read() as db:
         context = return_context(db, request, visit)
     return render(request, "participants/leave.html", participant=visit.participant, **context)
+
+
+@own_pages.post("/present")
+def note_presence(app: App, visit: Visiting) -> Response:
+    """Note that the person is using their page, so that reading and thinking do not count as idleness."""
+    with app.database.write() as tx:
+        lock_study(tx, visit.study.id)
+        mark_seen(tx, visit.participant)
+    return Response(status_code=204)
 
 
 @own_pages.post("/remember")

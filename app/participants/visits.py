@@ -14,20 +14,25 @@ from app.db.tables.participants import participants
 from app.db.tables.studies import designs
 from app.participants.browsers import key_secret
 from app.participants.model import Visit
-from app.participants.service import key_holder
+from app.participants.service import find_key
 from app.studies.service import get_design, get_study
 from app.web.runtime import App, Id
 
 _NOT_THEIRS = i18n.translatable(
     "This page belongs to another participant or browser. Please open the study's link again."
 )
+_FORGOTTEN = i18n.translatable(
+    "This browser has forgotten you. To go on, reload the page and enter your return code."
+)
 
 
 def load_visit(db: Connection, connection: HTTPConnection, study_id: int, pseudonym: str) -> Visit:
-    participant = key_holder(db, key_secret(connection, study_id))
-    if participant is None or (participant.study_id, participant.pseudonym) != (study_id, pseudonym):
+    key = find_key(db, key_secret(connection, study_id))
+    if key is None or (key.participant.study_id, key.participant.pseudonym) != (study_id, pseudonym):
         raise ForbiddenError(_NOT_THEIRS)
-    return Visit(get_study(db, study_id), get_design(db, participant.design_id), participant)
+    if not key.is_open:
+        raise ForbiddenError(_FORGOTTEN)
+    return Visit(get_study(db, study_id), get_design(db, key.participant.design_id), key.participant)
 
 
 def study_language(db: Connection, study_id: int) -> str:
@@ -53,12 +58,12 @@ async def _visit(connection: HTTPConnection, app: App, study_id: Id, pseudonym: 
 
     try:
         visit = await run_in_threadpool(load)
-    except ForbiddenError:
+    except ForbiddenError as error:
         language, page = await run_in_threadpool(explain)
         i18n.language.set(language)
         if "text/html" in connection.headers.get("accept", ""):
             raise HTTPException(303, headers={"Location": page}) from None
-        raise ForbiddenError(i18n.gettext(_NOT_THEIRS)) from None
+        raise ForbiddenError(i18n.gettext(str(error))) from None
     i18n.language.set(visit.design.texts["language"])
     return visit
 

@@ -177,8 +177,6 @@ class Bot:
                 if response.is_client_error:
                     is_json = response.headers.get("content-type") == "application/json"
                     cause = response.json().get("detail") if is_json else response.reason_phrase
-                    if response.status_code == httpx.codes.NOT_FOUND and not is_json:
-                        cause = "This link leads to no study."
                     raise InputError(f"{address}: {cause}")
                 if not response.is_server_error:
                     break

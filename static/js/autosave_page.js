@@ -85,6 +85,15 @@ export function startAutosave(page) {
   window.addEventListener("storage", ({ key, newValue }) => {
     if (waiting.owns(key) && newValue === null && !waiting.entries().length) autosave.catchUp();
   });
+  // The person may go on elsewhere after following such a link, and a closing page can send only one save.
+  for (const link of document.querySelectorAll("a[data-saves-first]")) {
+    link.addEventListener("click", async (event) => {
+      if (autosave.isIdle) return;
+      event.preventDefault();
+      await autosave.send();
+      location.assign(link.getAttribute("href"));
+    });
+  }
   sendAfter(0);
   return autosave;
 }

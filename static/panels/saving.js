@@ -25,6 +25,8 @@ const DRAFT_DELAY_MS = 5000;
 
 /** @type {Data} */
 const data = pageData("saving");
+/** Whether the expert has pressed a button, and has not yet been shown what holds it up. */
+let isAwaiting = false;
 
 /** @type {import("../js/autosave_page.js").Items<Typed>} */
 const items = {
@@ -76,6 +78,16 @@ function tell(tone, message) {
   if (!message) newScreen(); // the page gets shorter, which may scroll it
   box.className = message && `notice ${tone}`;
   box.textContent = message;
+  revealNotice();
+}
+
+/** Scroll to the notice that holds up a press. On a phone it is often below the edge of the screen. */
+function revealNotice() {
+  const box = document.getElementById("connection");
+  if (!isAwaiting || !box.textContent) return;
+  isAwaiting = false;
+  box.scrollIntoView({ block: "nearest" });
+  newScreen();
 }
 
 /**
@@ -113,6 +125,8 @@ export function saveQuestion(form, onFilled) {
     pressed?.removeAttribute("aria-busy");
     pressed = button;
     pressed?.setAttribute("aria-busy", "true");
+    isAwaiting = button !== null;
+    revealNotice();
   }
 
   const autosave = start((key) => {

@@ -12,12 +12,6 @@ addEventListener("pageshow", (event) => {
   location.reload();
 });
 
-// A page that is left open in a shared browser gives way once the browser has forgotten whom it shows.
-const forgetsAfter = Number(
-  document.querySelector("[data-forgets-after]")?.getAttribute("data-forgets-after"),
-);
-if (forgetsAfter) setTimeout(() => location.reload(), 1000 * (forgetsAfter + 1));
-
 // What the browser stores for someone is cleared only on the page which says that they have left. A form that
 // is refused, or never arrives, must not cost them answers that are still waiting to be sent.
 /** @type {import("../js/storage.js").Store<string>} */

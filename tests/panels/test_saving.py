@@ -48,6 +48,17 @@ def test_an_open_page_cannot_undo_the_analysts_correction_unseen(panel):
     assert panel.answers(FIRST) == {"seed-depth": [10, 20, 30]}
 
 
+def test_a_correction_of_round_one_leaves_a_draft_of_round_two_alone(panel):
+    expert = panel.expert(FIRST).finish()
+    panel.expert("Second Expert").finish()
+    ok(panel.send("POST", "/second-round"))
+    ok(save(expert, [7], 2, action="draft", rationale="Persuaded"))
+    ok(panel.enter(FIRST, {"seed-depth": [10, 20, 30]}, round=1))
+    assert [row.typed["rationale"] for row in panel.lab.rows(panel_drafts)] == ["Persuaded"]
+    ok(panel.enter(FIRST, {"seed-depth": [11, 21, 31]}, round=2))
+    assert panel.lab.count(panel_drafts) == 0
+
+
 def test_a_stale_form_shows_both_versions_and_saves_when_sent_again(panel):
     expert = panel.expert(FIRST)
     stale = expert.open("seed-depth")

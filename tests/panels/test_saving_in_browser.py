@@ -117,6 +117,15 @@ def test_an_answer_left_unsent_is_stored_before_the_review_is_shown(panel, page)
     assert panel.answers(FIRST) == {"seed-depth": [1, 2, 3]}
 
 
+def test_a_phone_shows_why_a_save_is_held_up(panel, page):
+    page.set_viewport_size({"width": 360, "height": 640})
+    start(page, panel.links[FIRST])
+    fill(page, [1, 2, 3])
+    page.context.set_offline(True)
+    page.get_by_label("Best estimate").press("Enter")
+    expect(page.get_by_text("The server cannot be reached")).to_be_in_viewport(ratio=0.9)
+
+
 def test_text_that_the_first_release_left_in_the_browser_is_kept(panel, page):
     start(page, panel.links[FIRST])
     key = f"elicitlab {page.locator('#answer').get_attribute('action')}"

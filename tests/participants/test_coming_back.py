@@ -230,7 +230,7 @@ def test_every_address_that_takes_a_form_can_be_reloaded(lab):
         route for route in discover() if route.path.startswith(("/p/", "/join/", "/personal/", "/return/"))
     ]
     pages = {route.path for route in routes if route.method == "GET"}
-    scripts_only = {f"/p/{{study_id}}/{{pseudonym}}/{name}" for name in ("answers", "structure")}
+    scripts_only = {f"/p/{{study_id}}/{{pseudonym}}/{name}" for name in ("answers", "structure", "present")}
     subject = Subject(lab, Field(lab).link)
     assert {route.path for route in routes if route.method == "POST"} - pages <= scripts_only
     assert subject.client.get(f"{subject.path}/next").url.path == subject.path
@@ -243,6 +243,7 @@ def test_a_cut_off_link_answers_in_the_browsers_language_first(lab):
         assert (page.status_code, '<html lang="es">' in page.text) == (404, True)
         assert page.text.index("enlace") < page.text.index("This link leads to no study")
     assert "enlace" in lab.client().get(link).text
+    assert "leads to no study" in lab.client(headers={}).get(link).json()["detail"]
 
 
 def test_a_return_code_left_on_a_shared_screen_goes_when_the_browser_forgets(lab, page):
@@ -256,6 +257,20 @@ def test_a_return_code_left_on_a_shared_screen_goes_when_the_browser_forgets(lab
     idle_for(lab, subject, minutes=31)
     page.clock.fast_forward("31:00")
     expect(page.get_by_role("heading", level=1)).to_have_text("This browser has forgotten you")
+
+
+def test_reading_for_long_is_not_idleness(lab, page):
+    subject = Subject(lab, Field(lab).link)
+    page.clock.install()
+    subject.hand_to(page)
+    page.evaluate("window.isSamePage = true")
+    for x in (100, 200):
+        idle_for(lab, subject, minutes=20)
+        page.clock.fast_forward("20:00")
+        with page.expect_response("**/present"):
+            page.mouse.move(x, 100)
+        assert now() - subject.row.last_seen_at < timedelta(minutes=10)
+    assert page.evaluate("window.isSamePage")
 
 
 def test_unsent_answers_are_cleared_only_by_a_withdrawal_that_succeeds(lab, page):

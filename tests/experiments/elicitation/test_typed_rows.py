@@ -1,9 +1,13 @@
 """Typed rows in a real browser: only what the subject confirms is stored, and "Saved" is true."""
 
+from datetime import timedelta
+
 import pytest
 from playwright.sync_api import expect
 
+from app.db.tables.base import now
 from tests.experiments.elicitation.studies import stored, subject_at
+from tests.participants.field import change, return_code
 from tests.support.answers import save_row
 
 ROW = ("direct", "mouse_color", 0)
@@ -84,6 +88,31 @@ def test_the_old_value_again_after_another_device_asks_with_both_values(lab, pag
     expect(page.locator("#version-theirs li").first).to_contain_text(": 0.9")
     page.get_by_role("button", name="Use this tab's answer").click()
     until_state(page, "Saved")
+    assert stored(lab) == {ROW: [40, 60]}
+
+
+def test_taking_a_break_waits_for_the_answers_that_are_unsent(lab, page, subject):
+    page.route("**/answers", lambda route: route.abort())
+    for text in ("0.1", "0.2"):
+        field(page).fill(text)
+        field(page).press("Enter")
+    page.get_by_role("link", name="Take a break").click()
+    page.unroute("**/answers")
+    page.wait_for_url("**/leave")
+    assert sorted(stored(lab).values()) == [[10, 90], [20, 80]]
+
+
+def test_an_answer_given_to_a_browser_that_has_forgotten_is_stored_on_return(lab, page, subject):
+    code = return_code(subject)
+    change(lab, subject.pseudonym, last_seen_at=now() - timedelta(minutes=31))
+    set_row(page, "0.4")
+    page.get_by_role("dialog").get_by_text("This browser has forgotten you").wait_for()
+    page.get_by_role("button", name="Reload the page").click()
+    page.get_by_text("Enter a return code").click()
+    assert stored(lab) == {}
+    page.get_by_label("Your return code").fill(code)
+    page.get_by_label("Your return code").press("Enter")
+    page.locator("#save-state[data-state=saved]").wait_for()
     assert stored(lab) == {ROW: [40, 60]}
 
 
