@@ -82,6 +82,11 @@ class Firefox:
     def perform(self, source):
         self._send("input.performActions", context=self._tab, actions=[source])
 
+    def visit_another_tab(self):
+        other = self._send("browsingContext.create", type="tab")["context"]
+        self._send("browsingContext.close", context=other)
+        self._send("browsingContext.activate", context=self._tab)
+
     def screenshot(self):
         return b64decode(self._send("browsingContext.captureScreenshot", context=self._tab)["data"])
 
@@ -123,6 +128,12 @@ class WebKit:
 
     def perform(self, source):
         self._send("/actions", actions=[source])
+
+    def visit_another_tab(self):
+        own = self._send("/window", "GET")
+        self._send("/window", handle=self._send("/window/new", type="tab")["handle"])
+        self._send("/window", "DELETE")
+        self._send("/window", handle=own)
 
     def screenshot(self):
         return b64decode(self._send("/screenshot", "GET"))

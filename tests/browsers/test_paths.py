@@ -9,8 +9,9 @@ from app.db.tables.participants import participants
 from app.methods.registry import METHODS
 from tests.browsers.drivers import Firefox, WebKit
 from tests.browsers.person import ENTER, Person
-from tests.experiments.elicitation.studies import stored, study_link
+from tests.experiments.elicitation.studies import stored, study_link, subject_at
 from tests.panels.support import QUESTIONS, Panel
+from tests.participants.field import return_code
 
 STROKES = {
     "bar": (".track", [(0.5, 0.5), (0.4, 0.5), (0.3, 0.5)]),
@@ -72,6 +73,19 @@ def test_a_subject_plays_draws_and_answers_by_every_method(lab, person):
     assert lab.rows(subjects)[0].preference == tuple(METHODS)
 
 
+def test_a_half_typed_row_is_set_by_no_reload_dialog_or_other_tab(lab, person):
+    subject = subject_at(lab, "method-1", methods=["direct"], tables=["mouse_position"])
+    person.browser.goto(f"{lab.url}/return/{subject.row.study_id}")
+    person.type("[name=return_code]", return_code(subject) + ENTER)
+    person.type("#practice-widget input", f".5{ENTER}")
+    person.type("#widget input", "0.3")
+    person.browser.visit_another_tab()
+    person.read("#work", "[refused.showModal(), refused.close()].length")
+    person.reload()
+    assert person.read("#widget input", "element.value") == "0.3"
+    assert (person.read("#save-state"), stored(lab)) == ("Not saved yet", {})
+
+
 def test_an_expert_answers_through_a_reload_and_submits(lab, person):
     panel = Panel(lab, QUESTIONS[:1], practice=False)
     person.browser.goto(panel.links["First Expert"])
@@ -84,6 +98,7 @@ def test_an_expert_answers_through_a_reload_and_submits(lab, person):
     person.type("#at_50", "45")
     person.type("#rationale", f"Two{ENTER}lines")
     person.leave_by("[name=go][value=next]")
+    person.press("#submission label")
     person.leave_by("main form button")
 
     person.wait_for_text("h1", "Thank you")
