@@ -128,7 +128,7 @@ class Bot:
             beliefs = simulated_answers(self._counts(table), DEFAULT_ALPHA, DEFAULT_NOISE, self._generator)
             for row, probabilities in enumerate(beliefs.tolist()):
                 place = {"method": task["method"], "variable": table["name"], "row": row}
-                await self._save(task, **place, probabilities=probabilities)
+                await self._save(task, **place, method_version=task["version"], probabilities=probabilities)
                 self.answers[task["method"], table["name"], row] = probabilities
 
     def _seen_variables(self) -> list[str]:

@@ -9,13 +9,14 @@ import { inWords, keyOf, situationsOf } from "./situations.js";
 import { Tree } from "./tree.js";
 
 /** @typedef {import("./situations.js").Situation} Situation */
-/** @typedef {{method: string, variable: string, row: number, probabilities: number[]}} Row */
+/** @typedef {{method: string, method_version: number, variable: string, row: number, probabilities: number[]}} Row */
 
 /**
  * @typedef {object} Task
  * @property {string} stage
  * @property {string} save_url
  * @property {string} method
+ * @property {number} version The method's.
  * @property {import("./situations.js").Table[]} tables
  * @property {(Omit<Row, "method"> & {ms: number, revision: number})[]} saved
  */
@@ -81,13 +82,13 @@ export class Sheet {
    */
   mount({ key, table, row }, holder) {
     const template = /** @type {HTMLTemplateElement} */ (byId(`widget-${this.#task.tables.indexOf(table)}`));
+    const item = { method: this.#task.method, method_version: this.#task.version, variable: table.name, row };
     return mountCopy(this.#method, template, holder, {
       saved: this.session.latest(key)?.probabilities ?? null,
       start: table.start,
       draft: this.session.draft(key),
       onDraft: (texts) => this.session.keepDraft(key, texts),
-      onSet: (probabilities) =>
-        this.session.save({ method: this.#task.method, variable: table.name, row, probabilities }),
+      onSet: (probabilities) => this.session.save({ ...item, probabilities }),
     });
   }
 

@@ -3,6 +3,8 @@
 import json
 import re
 
+from app.methods.registry import METHODS
+
 
 def task_of(subject):
     """The task of the subject's present stage, or None if it is not one of these stages."""
@@ -17,8 +19,9 @@ def post(subject, route, body):
 
 
 def save_row(subject, method, variable, row, probabilities, ms=1000, revision=1):
+    version = METHODS[method].version if method in METHODS else 1
     body = {"method": method, "variable": variable, "row": row, "probabilities": probabilities}
-    return post(subject, "answers", body | {"ms": ms, "revision": revision})
+    return post(subject, "answers", body | {"method_version": version, "ms": ms, "revision": revision})
 
 
 def save_structure(subject, way, arcs, pairs_answered=0, ms=1000, revision=1):

@@ -22,6 +22,7 @@ from app.participants.revisions import Saved
 from app.participants.service import locked
 
 _SUM_TOLERANCE = 1e-9
+_MAX_VERSION = 2**31 - 1
 
 
 class RowSave(TimedSave):
@@ -31,6 +32,8 @@ class RowSave(TimedSave):
     probabilities: Annotated[
         list[Annotated[StrictFloat, Field(ge=0, le=1)]], Field(max_length=MAX_ELICITED_STATES)
     ]
+    method_version: Annotated[StrictInt, Field(ge=1, le=_MAX_VERSION)] = 1
+    """Of the widget that was used, as a page can outlive an upgrade. Pages of version 1 do not send it."""
 
 
 def current_method(db: Connection, visit: Visit) -> str | None:
@@ -38,7 +41,7 @@ def current_method(db: Connection, visit: Visit) -> str | None:
 
 
 def saved_rows(db: Connection, visit: Visit, method: str) -> list[Saved]:
-    query = select(*answers.c["variable", "row", "probabilities", "ms", "revision"])
+    query = select(*answers.c["variable", "row", "probabilities", "method_version", "ms", "revision"])
     own = query.where(answers.c.participant_id == visit.participant.id, answers.c.method == method)
     return [dict(row) for row in db.execute(own.order_by(answers.c.variable, answers.c.row)).mappings()]
 
@@ -61,12 +64,8 @@ def save_row(tx: Connection, visit: Visit, save: RowSave) -> None:
             "participant_id": visit.participant.id,
             **save.model_dump(include={"method", "variable", "row"}),
         },
-        answer={"probabilities": save.probabilities},
-        stamps={
-            "start": method.start(len(save.probabilities)),
-            "method_version": method.version,
-            "answered_at": now(),
-        },
+        answer=save.model_dump(include={"probabilities", "method_version"}),
+        stamps={"start": method.start(len(save.probabilities)), "answered_at": now()},
         is_asked_now=save.method == current_method(tx, visit),
     )
 

@@ -15,6 +15,7 @@ from tests.support.subject import Subject
 
 ROW = {
     "method": "bar",
+    "method_version": METHODS["bar"].version,
     "variable": "direction",
     "row": 3,
     "probabilities": [0.3, 0.7],
@@ -37,6 +38,16 @@ def test_a_row_is_stamped_and_shown_again(lab, subject):
     assert [{"method": "bar"} | saved for saved in task_of(subject)["saved"]] == [ROW]
 
 
+def test_a_row_from_before_an_upgrade_keeps_its_version_until_it_is_answered_again(lab, subject):
+    unversioned = {name: value for name, value in ROW.items() if name != "method_version"}
+    post(subject, "answers", unversioned)
+    [saved] = task_of(subject)["saved"]
+    post(subject, "answers", saved | {"method": "bar", "ms": 2000})
+    assert [(row.method_version, row.ms) for row in lab.rows(answers)] == [(1, 2000)]
+    post(subject, "answers", ROW | {"revision": 2})
+    assert lab.rows(answers)[0].method_version == METHODS["bar"].version > 1
+
+
 def test_a_malformed_row_is_refused_by_name_and_changes_nothing(lab, subject):
     faults = {
         "probabilities": [
@@ -46,6 +57,7 @@ def test_a_malformed_row_is_refused_by_name_and_changes_nothing(lab, subject):
         "row": [-1, 32, 10**30, 1.5, "3", True],
         "variable": ["cat_state", "nothing", "a\0b", 4],
         "method": ["wheel", "dial", "a\0b", None],
+        "method_version": [0, 2**31, "1"],
         "ms": [-1, 10**12, 0.5],
         "revision": [0, 2**31, "1"],
         "writer": ["", "a\0b", "x" * 41, 4],
