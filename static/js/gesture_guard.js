@@ -2,8 +2,9 @@
  * Makes a new screen ignore the tail of the last gesture: repeated taps, a double click or a held key.
  *
  * After a screen appears, presses are ignored until the person pauses. Each ignored press starts the pause
- * again, so steady tapping never gets through, however long it goes on. Scrolling always works, and so do
- * other keys and the clicks that a keyboard or a screen reader makes.
+ * again, so steady tapping never gets through, however long it goes on, and a hint says why. Scrolling always
+ * works, and so do other keys and the clicks that a keyboard or a screen reader makes. A mouse does not stray as
+ * a finger does, so on a screen that the person has asked for, a click in a new place counts at once.
  *
  * A control whose normal use is to be pressed again and again, such as Back or a move in the game, has
  * `data-repeatable="MS"`. It needs no pause once the screen is that many milliseconds old.
@@ -17,25 +18,34 @@
   const SAME_PLACE_MS = 600;
   /** The pause before a press elsewhere counts. Seeing a new screen and aiming at it takes longer. */
   const ELSEWHERE_MS = 400;
-  const SAME_PLACE_PX = 48;
+  const SAME_PLACE_PX = { finger: 48, mouse: 16 };
+  /** More ignored presses than this are no double or triple tap, and get the hint. */
+  const SILENT_PRESSES = 2;
   /** How long after the finger lifts a browser may still send its click. */
   const CLICK_DELAY_MS = 350;
 
   /** @type {{x: number, y: number} | null} Null until this page is pressed. */
   let lastPress = null;
   let isPressed = false;
-  /** @type {string | null} The last key to go down on this page. */
+  /** @type {string | null} The last key to go down on this page, unless a press has followed it. */
   let lastKey = null;
   /** Whether that key went down before the present screen appeared. */
   let isKeyStale = true;
-  /** @type {{shownAt: number, since: number, elsewhereMs: number} | null} The pause that is awaited, if any. */
+  /** Whether a click or a key is being handled, so that a screen which appears now was asked for. */
+  let isResponding = false;
+  /**
+   * The pause that is awaited, if any.
+   * @type {{shownAt: number, since: number, elsewhereMs: number, wasAsked: boolean, ignored: number} | null}
+   */
   let pause = null;
+  let hintTimer = 0;
   /** Pointer events before this time belong to an ignored press. */
   let ignoreUntil = 0;
 
   /** @param {number} elsewhereMs */
   const awaitPause = (elsewhereMs) => {
-    const awaited = { shownAt: performance.now(), since: performance.now(), elsewhereMs };
+    const now = performance.now();
+    const awaited = { shownAt: now, since: now, elsewhereMs, wasAsked: isResponding, ignored: 0 };
     pause = awaited;
     isKeyStale = true;
     if (isPressed) ignoreUntil = Infinity;
@@ -47,6 +57,14 @@
   };
   const newScreen = () => awaitPause(ELSEWHERE_MS);
 
+  /** Show the hint until the pause is over. */
+  const showHint = () => {
+    const { classList } = document.documentElement;
+    classList.add("ignoring-presses");
+    clearTimeout(hintTimer);
+    hintTimer = setTimeout(() => classList.remove("ignoring-presses"), SAME_PLACE_MS);
+  };
+
   /**
    * Whether a press comes before the awaited pause is over. If it does, the pause starts again.
    * @param {Event} event
@@ -56,16 +74,20 @@
     const isSoon = pauseMs > 0 && timeStamp - pause.since < pauseMs;
     if (isSoon) pause.since = Math.max(pause.since, timeStamp);
     else pause = null;
+    if (isSoon && ++pause.ignored > SILENT_PRESSES) showHint();
     return isSoon;
   };
 
   /** @param {PointerEvent} press */
-  const pauseBefore = ({ target, timeStamp, clientX, clientY }) => {
+  const pauseBefore = ({ target, timeStamp, clientX, clientY, pointerType }) => {
     const repeatable = /** @type {Element} */ (target).closest("[data-repeatable]");
     if (repeatable && timeStamp - pause.shownAt >= Number(repeatable.getAttribute("data-repeatable")))
       return 0;
-    const isElsewhere = lastPress && Math.hypot(clientX - lastPress.x, clientY - lastPress.y) > SAME_PLACE_PX;
-    return isElsewhere ? pause.elsewhereMs : SAME_PLACE_MS;
+    const isMouse = pointerType === "mouse";
+    const distance = lastPress ? Math.hypot(clientX - lastPress.x, clientY - lastPress.y) : 0;
+    const repeatsLastPress = lastKey === null && distance <= SAME_PLACE_PX[isMouse ? "mouse" : "finger"];
+    if (repeatsLastPress) return SAME_PLACE_MS;
+    return isMouse && pause.wasAsked ? 0 : pause.elsewhereMs;
   };
 
   /** @param {Event} event */
@@ -108,12 +130,21 @@
     }
   };
 
+  const noteResponding = () => {
+    isResponding = true;
+    setTimeout(() => {
+      isResponding = false;
+    });
+  };
+
   addEventListener("pointerdown", onPointerDown, true);
   addEventListener("pointerup", onPointerEnd, true);
   addEventListener("pointercancel", onPointerEnd, true);
   addEventListener("mousedown", onMouse, true);
   addEventListener("click", onMouse, true);
   addEventListener("keydown", onKeyDown, true);
+  addEventListener("click", noteResponding, true);
+  addEventListener("keydown", noteResponding, true);
 
   addEventListener("newscreen", newScreen);
   addEventListener("ignorerepeats", () => awaitPause(0));

@@ -1,6 +1,9 @@
 """A new screen ignores the tail of the last gesture, and nothing else."""
 
+import time
+
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.careless import PHONE, CarelessFinger, centre
 
@@ -11,6 +14,12 @@ _COUNTER = """async () => {
   Object.assign(button.style, { position: "fixed", inset: 0, zIndex: 9 });
   button.onclick = () => { button.textContent++; newScreen(); };
   document.body.append(button);
+}"""
+
+_NOTE_HINTS = """() => {
+  window.hints = [];
+  new MutationObserver(() => hints.push(document.querySelector(".pause-hint").checkVisibility()))
+    .observe(document.documentElement, { attributeFilter: ["class"] });
 }"""
 
 
@@ -33,6 +42,39 @@ def test_steady_tapping_counts_once_wherever_it_wanders_and_a_pause_ends_it(fing
     assert clicks(finger) == 1
     finger.tap(counter)
     assert clicks(finger) == 2
+
+
+def test_steady_tapping_is_told_why_nothing_happens_until_it_stops(finger):
+    page = finger.page
+    page.evaluate(_NOTE_HINTS)
+    finger.press(page.locator("#counter"), taps=3)
+    assert page.evaluate("hints") == []
+    finger.press(page.locator("#counter"), taps=4)
+    assert page.evaluate("hints")[0] is True
+    expect(page.locator(".pause-hint")).to_be_hidden(timeout=60_000)
+
+
+def test_a_mouse_needs_no_pause_except_to_click_again_in_the_same_place(lab, new_page):
+    page = new_page(real_timing=True)
+    page.goto(lab.create()["join_url"])
+    page.evaluate(_COUNTER)
+    finger, devtools = CarelessFinger(page), page.context.new_cdp_session(page)
+    finger.pause()
+    now = time.time()
+
+    def click(x):
+        """All at one instant, so that a busy machine adds no pause."""
+        for kind in ("mousePressed", "mouseReleased"):
+            event = {"type": kind, "x": x, "y": 100, "button": "left", "clickCount": 1, "timestamp": now}
+            devtools.send("Input.dispatchMouseEvent", event)
+        return clicks(finger)
+
+    assert [click(x) for x in (100, 104, 140, 140)] == [1, 1, 2, 2]
+    page.press("#counter", "Enter")
+    assert click(140) == 4
+    page.evaluate("setTimeout(() => dispatchEvent(new Event('newscreen')))")  # as when the game ends
+    finger.pause()
+    assert click(300) == 4
 
 
 def test_keys_and_screen_readers_need_no_pause_but_a_held_key_counts_once(finger):
