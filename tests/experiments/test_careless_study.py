@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from app.db.tables.experiments import moves, structure_answers, subjects
+from app.db.tables.experiments import answers, moves, structure_answers, subjects
 from app.db.tables.fieldwork import closing_answers, comprehension_tries
 from app.db.tables.participants import participants
 from app.methods.registry import METHODS
@@ -12,6 +12,7 @@ from tests.methods.hands import STROKES
 from tests.support.careless import PHONE, CarelessFinger, centre
 
 TURNS = 3
+MOST_SCREENS = 80  # about twice as many as the study has
 ARROWS = [["action", "direction"], ["cat_state", "direction"]]
 SCALE_WORDS = {85: "probable", 75: "expected", 25: "uncertain", 15: "improbable"}
 CLOSING_QUESTION = {"name": "effort", "kind": "scale", "prompt": "How hard was it?", "required": True}
@@ -42,7 +43,7 @@ class CarelessSubject:
 
     def take_study(self, link):
         self.page.goto(link)
-        while not self.has_finished:
+        for _ in range(MOST_SCREENS):
             self.page.locator(", ".join(SCREENS.values())).locator("visible=true").first.wait_for()
             self.page.wait_for_load_state()
             action = next(
@@ -51,6 +52,9 @@ class CarelessSubject:
             self.finger.log.append(action)
             if not self.finger.fidget():
                 getattr(self, action)()
+            if self.has_finished:
+                return
+        pytest.fail(f"The subject is stuck at {action}")
 
     @property
     def task(self):
@@ -74,12 +78,11 @@ class CarelessSubject:
         """The last move is followed by steady tapping, through the end of the game."""
         self.moves.append(self.chance.randrange(2))
         button = self.page.locator("#choices button").nth(self.moves[-1])
-        point = self.finger.aim(button)
-        self.finger.tap(button)
         if len(self.moves) == TURNS:
-            self.finger.drum([point] * 5)
+            self.finger.press(button, taps=6, gap=1 / 3)
             self.page.wait_for_selector("#finished:visible")
         else:
+            self.finger.tap(button)
             expect(self.page.locator("#clock")).to_have_text(f"{len(self.moves)} / {TURNS}", timeout=60_000)
 
     def draw(self):
@@ -140,6 +143,7 @@ class CarelessSubject:
         self.has_finished = True
 
 
+@pytest.mark.timeout(600)  # its pauses alone take a minute
 @pytest.mark.parametrize("seed", [1])
 def test_the_stored_answers_are_exactly_those_that_were_meant(lab, new_page, seed):
     settings = {
@@ -170,5 +174,8 @@ def test_the_stored_answers_are_exactly_those_that_were_meant(lab, new_page, see
     assert lab.rows(structure_answers)[0].arcs == ARROWS
     assert len(subject.rows) == 2 * len(METHODS)
     assert stored(lab) == subject.rows
+    assert {row.method: row.method_version for row in lab.rows(answers)} == {
+        name: method.version for name, method in METHODS.items()
+    }
     assert lab.rows(subjects)[0].preference == subject.ranking
     assert lab.rows(closing_answers)[0].answers == {"effort": subject.effort}

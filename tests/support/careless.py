@@ -59,15 +59,16 @@ class CarelessFinger:
         gap = gap or self.chance.choice([0.12, 0.2, 1 / 3])
         point = self.aim(locator)
         self.log.append(f"{taps} taps on {locator.inner_text()!r}, {gap:.2f} s apart")
+        started = time.time()
         self.page.touchscreen.tap(*point)
-        self.drum([point] * (taps - 1), gap)
+        self.drum([point] * (taps - 1), gap, started)
 
-    def drum(self, points, gap=1 / 3):
-        """Tap each point in turn, `gap` seconds apart, whatever is there.
+    def drum(self, points, gap=1 / 3, started=None):
+        """Tap each point in turn, whatever is there, every `gap` seconds from now or from the time `started`.
 
         Each tap carries the time at which it was due, as on a real screen, so a busy machine adds no pause.
         """
-        due = time.time()
+        due = started or time.time()
         for point in points:
             due += gap
             time.sleep(max(0, due - time.time()))
