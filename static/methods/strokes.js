@@ -85,7 +85,7 @@ export function followStrokes(surface, listener) {
 function isSidewaysDrag(press, event) {
   const across = Math.abs(event.clientX - press.clientX);
   const down = Math.abs(event.clientY - press.clientY);
-  if (across <= SLOP_PX) return false;
-  if (pressed(press, "[data-handle]")) return across > down;
+  if (Math.hypot(across, down) <= SLOP_PX) return false;
+  if (pressed(press, "[data-handle]")) return across > 0.6 * down; // a knob is often pulled across its wheel
   return across > 2 * down && visualViewport.scale < 1.01;
 }

@@ -16,6 +16,12 @@ function point(steps, radius = RADIUS) {
 }
 
 /**
+ * Whether a handle here moves up and down. At the top or the bottom it does not, so such a stroke is a scroll.
+ * @param {number} steps
+ */
+const isAtSide = (steps) => Math.abs(Math.sin((2 * Math.PI * steps) / STEPS)) > 0.5;
+
+/**
  * In two halves, as one arc cannot close a full circle.
  * @param {number} from
  * @param {number} size
@@ -55,6 +61,7 @@ export function mount(root, options) {
       marks[state].setAttribute("transform", `translate(${point(starts[state] + value / 2, 0.62 * RADIUS)})`);
       marks[state].classList.toggle("cramped", value < SMALLEST_MARKED);
       handles[state]?.setAttribute("transform", `rotate(${(-360 * (starts[state] + value)) / STEPS})`);
+      handles[state]?.setAttribute("data-handle", isAtSide(starts[state] + value) ? "free" : "");
       handles[state]?.classList.toggle("active", isPair || state === active);
     });
     // Handles can coincide, and then the active one must be the one on top.

@@ -76,6 +76,14 @@ def test_the_buttons_of_both_games_fit_a_phone_on_its_side(lab, new_page):
         assert bottom(page.locator("#garden, .dossier")) <= 360
 
 
+def test_the_situation_and_the_wheel_are_seen_together_on_a_large_phone_on_its_side(lab, new_page):
+    page = new_page(**PHONE | {"viewport": {"width": 844, "height": 390}})
+    subject_at(lab, "method-1", methods=["wheel"]).hand_to(page)
+    answer_by_keys(page)
+    assert page.locator("#situation").bounding_box()["y"] >= 0
+    assert bottom(page.locator("#row .wheel")) <= 390
+
+
 def test_tapping_through_the_end_of_the_game_stops_at_its_closing_card(lab, new_page):
     finger = CarelessFinger(page := new_page(**PHONE))
     Subject(lab, lab.create(play_records=1, lockout_ms=0)["join_url"]).at_play().hand_to(page)

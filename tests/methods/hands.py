@@ -23,7 +23,7 @@ def _over_grid(widget, state, now, value):
 def _round_wheel(widget, state, now, value):
     (x, y), knob = centre(widget.locator(".wheel")), centre(widget.locator(f"[data-state='{state}'] .knob"))
     start, radius = atan2(x - knob[0], y - knob[1]), hypot(x - knob[0], y - knob[1])
-    angles = [start + 2 * pi * (value - now) / 100 * part / 3 for part in range(4)]
+    angles = [start + 2 * pi * (value - now) / 100 * part for part in (0, 0.2, 0.6, 1)]
     return [(x - radius * sin(angle), y - radius * cos(angle)) for angle in angles]
 
 

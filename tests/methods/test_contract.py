@@ -106,6 +106,15 @@ def test_a_swipe_up_or_down_from_anywhere_but_a_free_handle_sets_nothing(gallery
     expect(widget.locator("[type=range]").first).to_have_value("20")
 
 
+def test_a_swipe_from_a_knob_at_the_top_or_bottom_of_the_wheel_sets_nothing(gallery):
+    widget, finger = gallery.open("wheel"), Finger(gallery.page)
+    for value, distance in [(50, -160), (3, 160)]:
+        Keyboard(gallery.page).give(widget, [value, 100 - value])
+        x, y = centre(widget.locator(".knob"))
+        finger.stroke([(x + 4 * part, y + distance * part / 4) for part in range(5)])
+        assert gallery.stored() == [value / 100, (100 - value) / 100]
+
+
 @graphical
 def test_a_drag_that_the_browser_takes_over_leaves_no_answer(gallery, method):
     widget = gallery.open(method)
