@@ -27,6 +27,8 @@ const DRAFT_DELAY_MS = 5000;
 const data = pageData("saving");
 /** Whether the expert has pressed a button, and has not yet been shown what holds it up. */
 let isAwaiting = false;
+/** Why the server would not save this page's question. A save of another may fail, as when it has been deleted. */
+let refusal = "";
 
 /** @type {import("../js/autosave_page.js").Items<Typed>} */
 const items = {
@@ -56,13 +58,14 @@ function start(onReplaced) {
     items,
     delayMs: DRAFT_DELAY_MS,
     onState: (state) => {
+      if (state === "saved") refusal = "";
       if (state === "waiting") tell("warning", offlineMessage());
-      else if (state === "saved") tell("", "");
+      else if (state !== "saving") tell("problem", refusal);
     },
     onReplaced,
     onRefused: ({ reason, isFinal }, key) => {
       // A dialog would stand between the expert and their text, which they may want to copy.
-      if (key === question) tell("problem", reason);
+      if (key === question) refusal = reason;
       else if (!isFinal) showRefusal(reason);
     },
   });
@@ -160,7 +163,8 @@ export function saveQuestion(form, onFilled) {
     press(button);
     const isPassingThrough = !isEdited && ["back", "review"].includes(go); // which confirms nothing
     if (!isPassingThrough) autosave.put(typed(go === "skip" ? "skip" : "answer"));
-    const isSaved = await autosave.send();
+    await autosave.send();
+    const isSaved = autosave.isIdle && !refusal;
     if (pressed !== button) return;
     if (!isSaved && !isPassingThrough) return press(null);
     autosave.forget();

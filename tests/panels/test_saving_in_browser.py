@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from app.db.tables.panels import panel_drafts
 from tests.panels.browsing import fill, press, start
-from tests.panels.support import ANSWERS, Panel
+from tests.panels.support import ANSWERS, Panel, ok
 from tests.support.browser import assert_accessible
 from tests.support.lab import wait_for
 
@@ -115,6 +115,27 @@ def test_an_answer_left_unsent_is_stored_before_the_review_is_shown(panel, page)
     later.goto(f"{page.url}/review")
     expect(later.locator(".review .values")).to_contain_text("95% 3")
     assert panel.answers(FIRST) == {"seed-depth": [1, 2, 3]}
+
+
+def test_an_unsent_answer_to_a_deleted_question_holds_up_no_other(panel, page):
+    start(page, panel.links[FIRST])
+    first = page.locator("#answer").evaluate("form => form.action")
+    press(page, "Skip")
+    page.route("**/estimates", lambda route: route.abort())
+    fill(page, [4])
+    page.goto(first)
+    ok(panel.send("DELETE", "/questions/seed-flow", with_answers=True))
+    fill(page, [1, 2, 3])
+    page.get_by_role("button", name="Save and continue").click()
+    page.unroute("**/estimates")
+    expect(page.get_by_text("Question 2 of 3")).to_be_visible()
+    assert panel.answers(FIRST) == {"seed-depth": [1, 2, 3]}
+
+    fill(page, [1, 2, 3])
+    ok(panel.send("DELETE", "/questions/seed-share", with_answers=True))
+    page.get_by_role("button", name="Save and continue").click()
+    expect(page.locator("#connection")).to_contain_text("no longer asked")
+    expect(page.get_by_label("High value")).to_have_value("3")
 
 
 def test_a_phone_shows_why_a_save_is_held_up(panel, page):

@@ -30,21 +30,22 @@ def store_in_turn(
 ) -> None:
     """Store `answer` and `stamps` in the table's row with this `key`. A repeated save can only add time."""
     told = [name for name in (*key, *answer, "ms", "revision") if name != "participant_id"]
-    query = select(*table.c[(*told, "writers")]).filter_by(**key)
+    this = [table.c[name] == value for name, value in key.items()]
+    query = select(*table.c[(*told, "writers")]).where(*this)
     row = dict(tx.execute(query).mappings().first() or {})
     writers = row.pop("writers", None) or {}
     item = StoredItem(row or None, writers)
     stored_ms = row.get("ms", 0)
     if save.repeats(item, **answer):
         if is_asked_now and save.ms > stored_ms:
-            tx.execute(update(table).filter_by(**key).values(ms=save.ms))
+            tx.execute(update(table).where(*this), {"ms": save.ms})
         return
     if not is_asked_now:
         raise not_this_stage()
     save.check_follows(item)
     turn = {"ms": max(save.ms, stored_ms), "revision": save.revision, "writers": save.writers_after(item)}
-    statement = update(table).filter_by(**key) if row else insert(table).values(**key)
-    tx.execute(statement.values(**answer, **stamps, **turn))
+    statement = update(table).where(*this) if row else insert(table).values(**key)
+    tx.execute(statement, {**answer, **stamps, **turn})
 
 
 def not_this_stage() -> ConflictError:
