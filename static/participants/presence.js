@@ -22,7 +22,9 @@ function reloadOnceForgotten() {
 async function report() {
   if (!url || Date.now() - reportedAt < REPORT_EVERY_MS) return;
   reportedAt = Date.now();
-  if (await request(url, { method: "POST" }, (response) => response.ok)) reloadOnceForgotten();
+  reloadOnceForgotten();
+  const isForgotten = await request(url, { method: "POST" }, (response) => response.status === 403);
+  if (isForgotten && forgetsAfter) location.reload();
 }
 
 reloadOnceForgotten();
