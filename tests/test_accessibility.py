@@ -92,10 +92,13 @@ def test_every_page(lab, page):
     panel.filled()
     of_experiment = {"study_id": field.study["id"], "pseudonym": subject.pseudonym}
     of_panel = {"study_id": panel.id, "pseudonym": panel.ids["First Expert"], "row_id": 1}
+    page.route("**/jobs/*", lambda _: None)  # unanswered, or a page would reload itself when its job ends
     for route in page_routes():
         pattern = re.sub(r"\{.*?\}", "[^/]+", route)
         if route not in CHECKED_ELSEWHERE and not any(re.fullmatch(pattern, path) for path in seen):
             visit(route.format_map(of_panel if route.startswith("/panels") else of_experiment))
+    page.goto("about:blank")
+    page.unroute_all(behavior="ignoreErrors")
     page.goto(f"{lab.url}/panels/compare?study={panel.id}&study={Panel(lab).filled().id}")
     page.wait_for_selector(".finding")
     check(page)
@@ -109,7 +112,7 @@ def test_every_dead_end_and_empty_state(lab, page):
 
     field = Field(lab, {"questions": QUESTIONS})
     page.goto(field.link)
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.locator("button[value=no]").click()
     shows("nothing about you")
     fail_check(failed := Subject(lab, field.link))
@@ -117,7 +120,7 @@ def test_every_dead_end_and_empty_state(lab, page):
     shows("cannot")
     (asked := finish(Subject(lab, field.link))).hand_to(page)
     page.locator("form").first.evaluate("form => { form.noValidate = true }")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.get_by_role("button", name="Finish").click()
     shows("Nothing was saved")
     expect(page.get_by_text("Nothing was saved")).to_be_focused()

@@ -58,11 +58,11 @@ def test_participants_read_spanish_and_the_dashboard_stays_english(lab):
     subject = Subject(lab, field.link)
     assert "Repase las reglas" in subject.leave("instructions").text
     assert "Responda a esta pregunta" in subject.leave("comprehension").text
-    assert "pertenece a otro participante" in lab.client().get(subject.path).text
+    assert "no tiene acceso a esa participación" in lab.client().get(subject.path).text
     field.call("PATCH", "/recruitment", way="prolific", finished_code="A1")
     refusal = lab.client().get(field.link).text
     assert all(
-        words in refusal for words in ('<html lang="es">', "No ha funcionado", "le falta su identificador")
+        words in refusal for words in ('<html lang="es">', "la bienvenida", "le falta su identificador")
     )
     menu = lab.dashboard().get(f"{field.path}/texts").text
     assert all(

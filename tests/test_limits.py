@@ -201,7 +201,7 @@ def test_requests_past_their_limits_are_refused(lab):
     answers = f"/experts/{panel.ids['First Expert']}/answers"
     roster = {"file": ("roster.csv", b"name\n" + b" " * 5 * 2**20)}
     for response, words in (
-        (lab.api.patch(study, json={"settings": {"play_seconds": 14_401}}), "14400"),
+        (lab.api.patch(study, json={"settings": {"play_seconds": 14_401}}), "14,400"),
         (lab.api.patch(study, json={"settings": {"play_records": 100_001}}), "100000"),
         (lab.api.patch(study, json={"texts": {"questions": questions}}), "at most 30"),
         (lab.api.post(f"{study}/simulate", json={"subjects": 10_001}), "10000"),

@@ -6,7 +6,7 @@
  * works, and so do other keys and the clicks that a keyboard or a screen reader makes. A mouse does not stray as
  * a finger does, so on a screen that the person has asked for, a click in a new place counts at once.
  *
- * A control whose normal use is to be pressed again and again, such as Back or a move in the game, has
+ * A control that is meant to be pressed again and again, such as Back or a move in the game, has
  * `data-repeatable="MS"`. It needs no pause once the screen is that many milliseconds old.
  *
  * A page that loads, a form that is sent or refused, and a dialog that opens or closes are new screens.

@@ -61,7 +61,7 @@ class CarelessSubject:
         return self.page.evaluate("JSON.parse(document.getElementById('task').textContent)")
 
     def leave(self, selector="main .button:text-is('Continue'):visible"):
-        with self.page.expect_navigation():
+        with self.page.expect_event("load"):
             self.finger.press(self.page.locator(selector))
 
     go_on = leave

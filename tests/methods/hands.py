@@ -88,6 +88,8 @@ class Keyboard(Hand):
 
 
 class Pointer(Hand):
+    SHORTEST_DRAG = 1
+
     def press(self, locator):
         """Whatever lies on top at the element's centre gets the press."""
         locator.scroll_into_view_if_needed()
@@ -103,7 +105,8 @@ class Pointer(Hand):
         if "active" not in row.get_attribute("class"):
             self.press(row.locator("label"))
         now = int(row.locator("[type=range]").input_value())
-        if stroke := STROKES.get(widget.get_attribute("data-method")):
+        stroke = STROKES.get(widget.get_attribute("data-method"))
+        if stroke and not 0 < abs(value - now) < self.SHORTEST_DRAG:
             self.stroke(stroke(widget, state, now, value))
         else:
             for step in [1] * (value - now) + [-1] * (now - value) or [1, -1]:
@@ -121,6 +124,8 @@ class Mouse(Pointer):
 
 class Finger(Pointer):
     """The page needs `has_touch`."""
+
+    SHORTEST_DRAG = 5  # a shorter one is a tap, so a person takes the step buttons
 
     def __init__(self, page):
         super().__init__(page)

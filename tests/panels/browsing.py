@@ -7,7 +7,7 @@ LABELS = ("Low value", "Best estimate", "High value")
 
 def press(page, name):
     """A button or a link that leads to another page."""
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).first.click()
 
 

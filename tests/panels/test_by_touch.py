@@ -69,7 +69,7 @@ class CarelessExpert:
             self.finger.tap(box)
 
     def go(self, name):
-        with self.page.expect_navigation():
+        with self.page.expect_event("load"):
             self.finger.press(self.page.get_by_role("button", name=name).first)
 
 

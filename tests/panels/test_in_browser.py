@@ -43,7 +43,7 @@ def test_three_experts_answer_and_the_results_equal_the_command_lines(panel, new
     for _ in QUESTIONS:
         low, median, high = planned(keyboard, SECOND)
         keyboard.get_by_label("Low value").focus()
-        with keyboard.expect_navigation():
+        with keyboard.expect_event("load"):
             keyboard.keyboard.type(f"{low}\n{high}\n{median}\n")
     submit(keyboard)
 
@@ -55,7 +55,7 @@ def test_three_experts_answer_and_the_results_equal_the_command_lines(panel, new
     wait_for(lambda: panel.lab.count(panel_drafts))
     resumed = new_page(**PHONE)
     resumed.goto(panel.links[THIRD])
-    with resumed.expect_navigation():
+    with resumed.expect_event("load"):
         resumed.get_by_role("button").first.click()
     expect(resumed.get_by_text("Question 3 of 4")).to_be_visible()
     expect(resumed.get_by_label("Low value")).to_have_value(str(planned(resumed, THIRD)[0]))
@@ -94,7 +94,7 @@ def test_nothing_typed_is_lost_or_guessed(panel, page):
     page.context.set_offline(True)
     page.get_by_role("button", name="Save and continue").click()
     expect(page.get_by_text("The server cannot be reached")).to_be_visible()
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.context.set_offline(False)
     assert list(panel.answers(FIRST).values()) == [[1500, 2000, 3000]]
     assert page.evaluate("localStorage.length") == 0

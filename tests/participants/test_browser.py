@@ -12,7 +12,7 @@ def test_a_participant_from_consent_to_withdrawal(lab, page):
     field = Field(lab, {"questions": QUESTIONS, "bonus": {}}, {"way": "prolific", **CODES})
 
     def press(name, role="button"):
-        with page.expect_navigation():
+        with page.expect_event("load"):
             page.get_by_role(role, name=name).press("Enter")
         assert_accessible(page)
 
@@ -44,7 +44,7 @@ def test_an_experimenter_sets_up_a_study_and_pays(lab, page):
     page.get_by_label("Options").fill("Left\nRight")
     page.get_by_label("Question", exact=True).fill("Which hand?")
     assert_accessible(page)
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.keyboard.press("Enter")
     assert field.get("").json()["texts"]["questions"][0]["options"] == ["Left", "Right"]
 

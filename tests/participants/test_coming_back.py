@@ -283,7 +283,7 @@ def test_unsent_answers_are_cleared_only_by_a_withdrawal_that_succeeds(lab, page
     )
     for word, outcome, kept in (("no", "Nothing was deleted", 1), ("yes", "You have withdrawn", 0)):
         page.get_by_label("To withdraw").fill(word)
-        with page.expect_navigation():
+        with page.expect_event("load"):
             page.get_by_role("button", name="Yes, withdraw").click()
         assert (outcome in page.inner_text("main"), page.evaluate("localStorage.length")) == (True, kept)
 
@@ -294,7 +294,7 @@ def test_back_and_reload_in_a_shared_browser(lab, page):
     page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
 
     def press(name, role="button"):
-        with page.expect_navigation():
+        with page.expect_event("load"):
             page.get_by_role(role, name=name).click()
 
     page.goto(field.link)

@@ -74,9 +74,9 @@ def test_prolific_resumes_elsewhere_only_with_the_same_session(lab):
     assert consent(lab.client(), field.prolific()).url.path == subject.path
     assert consent(subject.client, field.prolific(session="other")).url.path == subject.path
     stranger = lab.client()
-    assert "already started with your ID" in stranger.get(field.prolific(session="other")).text
+    assert "already started with your ID" in stranger.get(field.prolific(session="guessed")).text
     form = {"consent": "yes", "start_key": "k" * 43}
-    assert stranger.post(field.prolific(session="other"), data=form).status_code == 409
+    assert stranger.post(field.prolific(session="guessed"), data=form).status_code == 409
 
 
 def test_a_sona_code_alone_reopens_nothing_but_a_personal_link_does(lab):

@@ -1,5 +1,6 @@
 """Whole journeys between a study and the stand-ins for Prolific and SONA."""
 
+import re
 from decimal import Decimal
 
 import pytest
@@ -116,8 +117,9 @@ def test_someone_who_was_paid_cannot_withdraw_and_be_paid_again(lab):
     assert "keyed hash" not in finish(visitor).client.get(f"{visitor.path}/withdraw").text
     (batch,) = field.call("POST", "/payments/batches")
     first.pay_bonuses(bonus_list(field, batch))
-    assert "keyed hash" in visitor.client.get(f"{visitor.path}/withdraw").text
-    farewell = visitor.client.post(f"{visitor.path}/withdraw", data={"confirm": "yes"}).text
+    question = visitor.client.get(f"{visitor.path}/withdraw").text
+    assert "keyed hash" in question
+    farewell = visitor.client.post(re.search(r'action="([^"]+)"', question)[1], data={"confirm": "yes"}).text
     assert ("keyed hash" in farewell, RETURN in farewell) == (True, True)
 
     (kept,) = field.get("/payments").json()["batches"]

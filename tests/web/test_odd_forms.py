@@ -66,7 +66,9 @@ class Fuzzer:
         for route in self.routes:
             if (route.audience == "participant") != is_participant or re.search(LAST, route.path):
                 continue
-            address = route.path.replace(":path", "").format_map(defaultdict(lambda: 1, route.choices | places))
+            address = route.path.replace(":path", "").format_map(
+                defaultdict(lambda: 1, route.choices | places)
+            )
             response = self.send(client, route.method, address)
             if with_forms and route.method == "GET" and response.status_code == 200:
                 self.vary(

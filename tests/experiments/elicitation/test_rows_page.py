@@ -76,7 +76,7 @@ def test_answers_survive_a_reload_and_back_and_can_be_changed(lab, page):
     page.get_by_role("button", name="Back").click()
     expect(page.get_by_role("slider").first).to_have_value("40")
     keys(page, "ArrowUp", "Enter", "Home", "Enter")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         keys(page, "Tab", "Enter")
     assert stored(lab) == dict(zip(ROWS, ([60, 40], [41, 59], [0, 100]), strict=True))
     assert subject.row.stage == "done"
@@ -109,7 +109,7 @@ def test_time_adds_up_over_visits_and_counts_only_while_visible(lab, page):
     wait(55)
     keys(page, "Space", "Enter")
     wait(20_000)
-    with page.expect_navigation():
+    with page.expect_event("load"):
         keys(page, "Tab", "Enter")
     assert [row.ms for row in lab.rows(answers)] == [1234, 700, 55]
 
@@ -120,7 +120,7 @@ def test_offline_the_page_says_so_keeps_the_answers_and_stays_until_they_are_com
     keys(page, "End", "Enter", "Home", "Enter", "Space", "Enter", "Tab", "Enter")
     expect(page.locator("#connection")).to_contain_text("cannot be reached")
     assert (stored(lab), subject.row.stage) == ({}, "method-1")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.context.set_offline(False)
     assert stored(lab) == dict(zip(ROWS, ([100, 0], [0, 100], [50, 50]), strict=True))
     assert subject.row.stage == "done"
@@ -222,7 +222,7 @@ def test_the_whole_table_takes_rows_in_any_order_and_points_to_what_is_wrong(lab
     page.get_by_role("button", name="Continue").click()
     expect(fields.nth(2)).to_be_focused()
     page.keyboard.type("1")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.get_by_role("button", name="Continue").click()
     assert list(stored(lab).values()) == [[35, 65], [100, 0], [87.5, 12.5]]
 

@@ -36,7 +36,7 @@ def test_drawing_explains_what_it_refuses_and_resumes(lab, page):
     expect(page.locator("#arrows .head")).to_have_count(2)
     assert_accessible(page)
     page.get_by_role("button", name="Remove: “Cat's mood” influences").click()
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.get_by_role("button", name="Continue").click()
     [row] = lab.rows(structure_answers)
     assert (row.arcs, subject.row.stage) == ([["mouse_color", "cat_state"]], "network")
@@ -57,7 +57,7 @@ def test_an_arrow_can_be_dragged(lab, new_page, hand):
 
 def test_no_arrows_is_an_answer(lab, page):
     subject_at(lab, "structure-1", structure=["draw"]).hand_to(page)
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.get_by_role("button", name="Continue with no arrows").click()
     assert [(row.arcs, bool(row.finished_at)) for row in lab.rows(structure_answers)] == [([], True)]
 
@@ -89,7 +89,7 @@ def test_pairs_refuse_a_circle_until_an_earlier_answer_changes(lab, page, hand):
     radios.nth(0 if pairs[2] in circle else 1).check()
     hand.go_on(onward)
     expect(page.locator("#finished-heading")).to_be_focused()
-    with page.expect_navigation():
+    with page.expect_event("load"):
         hand.press(page.locator("#finish"))
     [row] = lab.rows(structure_answers)
     assert row.arcs == [arc for arc in circle if set(arc) != set(pairs[1])]

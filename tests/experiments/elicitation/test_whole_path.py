@@ -20,7 +20,6 @@ class Person:
     def __init__(self, hand):
         self.hand, self.page = hand, hand.page
         self.given = {}
-        self._chance = random.Random(5)
 
     @property
     def task(self):
@@ -29,7 +28,7 @@ class Person:
     def leave(self, name="Continue", role="button"):
         control = self.page.get_by_role(role, name=name)
         expect(control).to_be_enabled(timeout=60_000)
-        with self.page.expect_navigation():
+        with self.page.expect_event("load"):
             self.hand.press(control)
 
     def play(self, link):
@@ -51,6 +50,7 @@ class Person:
 
     def answer_method(self):
         task, page = self.task, self.page
+        self._chance = random.Random(task["method"])  # the order of the methods is not seeded
         widget = page.locator(".widget:visible")
         widget.wait_for()
         self.hand.give(widget, self._hundredths(task["practice"]))

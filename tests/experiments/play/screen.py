@@ -24,7 +24,7 @@ def play_to_the_end(page, *, keyboard=False):
     while page.wait_for_selector(f"{OPEN}:visible, #finished:visible").get_attribute("id") != "finished":
         first = page.locator("#choices button").first
         page.keyboard.press(first.get_attribute("aria-keyshortcuts")) if keyboard else first.click()
-    with page.expect_navigation():
+    with page.expect_event("load"):
         if keyboard:
             page.keyboard.press("Tab")
             page.keyboard.press("Enter")

@@ -153,7 +153,7 @@ def test_instructions_game_and_help_are_accessible_and_give_nothing_away(lab, pa
     text = "\n".join(served)
     assert "cat-4.svg" in text
     assert "outcome" in "".join(frames)
-    assert not re.findall("normal|angry|frustrated|alert", text, re.IGNORECASE)
+    assert not re.findall("normal(?!ize)|angry|frustrated|alert", text, re.IGNORECASE)
     secrets = [987654321, lab.rows(subjects)[0].seed]
     secrets += [str(p)[:7] for v in lab.rows(designs)[0].network[1:] for row in v["table"] for p in row]
     assert not [secret for secret in secrets if str(secret) in text]
@@ -162,7 +162,7 @@ def test_instructions_game_and_help_are_accessible_and_give_nothing_away(lab, pa
 def test_a_preview_can_skip_to_the_questions(lab, page):
     subject = Subject(lab, lab.create()["test_url"]).at_play()
     subject.hand_to(page)
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.get_by_role("button", name="Skip to the questions").click()
     assert subject.row.stage != "play"
 
