@@ -202,13 +202,13 @@ def test_requests_past_their_limits_are_refused(lab):
     roster = {"file": ("roster.csv", b"name\n" + b" " * 5 * 2**20)}
     for response, words in (
         (lab.api.patch(study, json={"settings": {"play_seconds": 14_401}}), "14,400"),
-        (lab.api.patch(study, json={"settings": {"play_records": 100_001}}), "100000"),
+        (lab.api.patch(study, json={"settings": {"play_records": 100_001}}), "100,000"),
         (lab.api.patch(study, json={"texts": {"questions": questions}}), "at most 30"),
-        (lab.api.post(f"{study}/simulate", json={"subjects": 10_001}), "10000"),
+        (lab.api.post(f"{study}/simulate", json={"subjects": 10_001}), "10,000"),
         (lab.api.post(f"{study}/roster/upload", files=roster), "5 MB"),
         (lab.api.post("/studies/import", files={"files": ("big.csv", b" " * 50 * 2**20)}), "50 MB"),
         (lab.api.get("/panels/comparison", params={"study": list(range(1, 102))}), "at most 100"),
-        (panel.send("PUT", answers, {"answers": [answer]}), "10000"),
+        (panel.send("PUT", answers, {"answers": [answer]}), "10,000"),
     ):
         assert response.status_code in (413, 422), response.text
         assert words in response.text

@@ -40,14 +40,21 @@ def assert_replayed(lab, page, state):
     sees(page, "#announcements", ("Left.", "Right.")[lab.rows(moves)[-1].states[4]])
 
 
+def start_with_fake_clock(lab, page, *arguments, **settings):
+    """Playwright's clock stamps events itself, so a pause must pass on it before a new page takes a click."""
+    page.clock.install()
+    start(lab, page, *arguments, **settings)
+    page.clock.run_for(100)
+    page.clock.fast_forward(2000)
+
+
 def seconds_left(page):
     minutes, seconds = page.inner_text("#clock").split(":")
     return 60 * int(minutes) + int(seconds)
 
 
 def test_after_a_minute_offline_the_page_reconnects_and_says_so(lab, page, network):
-    page.clock.install()
-    start(lab, page, network)
+    start_with_fake_clock(lab, page, network)
     take_turn(page)
     state = shown(page)
     network.go_down()
@@ -164,8 +171,7 @@ def test_a_closed_study_stops_the_game(lab, page):
 
 def test_the_clock_agrees_with_the_server_on_coming_back_and_hidden_time_is_stored(lab, page):
     """The page's own timers and monotonic clock stand still meanwhile, as on a sleeping phone."""
-    page.clock.install()
-    start(lab, page, idle_seconds=3)
+    start_with_fake_clock(lab, page, idle_seconds=3)
     take_turn(page)
     hidden_at = page.evaluate("Date.now()") / 1000 + 1
     page.clock.pause_at(hidden_at)
