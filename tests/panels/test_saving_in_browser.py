@@ -19,13 +19,6 @@ def panel(lab):
     return Panel(lab, question_order="listed")
 
 
-@pytest.fixture(autouse=True)
-def patience():
-    expect.set_options(timeout=30_000)
-    yield
-    expect.set_options(timeout=None)
-
-
 def second_device(page, new_page):
     other = new_page()
     other.context.add_cookies(page.context.cookies())
